@@ -1,0 +1,50 @@
+import os
+from typing import Any
+
+import click
+
+from ..errors import VisobjError
+from ..index import Index
+from . import options
+from .output import counted, say
+from .progress import showing_progress, tell_report
+
+
+@click.command()
+@options.database
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False))
+@options.exclude
+@options.indexing
+def add(
+    database: str,
+    paths: tuple[str, ...],
+    exclude: tuple[str, ...],
+    preset: str | None,
+    settings: dict[str, Any],
+    workers: int | None,
+) -> None:
+    """Bring the index up to date with files and folders.
+
+    With no PATH, the known folders are scanned again. Photos are only ever read.
+
+    \b
+    Example:
+        visobj add photos.db ~/Pictures
+    """
+    with open_for_adding(database, paths, preset, settings) as index:
+        with showing_progress() as progress:
+            report = index.add(*paths, exclude=exclude, workers=workers, progress=progress)
+        tell_report(report)
+        status = index.status()
+        say(f"The index has {counted(status.objects, 'object')} in {counted(status.photos, 'photo')}.")
+
+
+def open_for_adding(database: str, paths: tuple[str, ...], preset: str | None, settings: dict[str, Any]) -> Index:
+    """A mistyped command must not leave an empty database behind."""
+    if not os.path.exists(os.path.expanduser(database)):
+        if not paths:
+            raise click.UsageError(f"{database} does not exist yet, so name the photos to put in it")
+        for path in paths:
+            if not os.path.exists(os.path.expanduser(path)):
+                raise VisobjError(f"{path} does not exist")
+    return Index(database, create=bool(paths), preset=preset, settings=settings)

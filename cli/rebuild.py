@@ -1,0 +1,24 @@
+from typing import Any
+
+import click
+
+from ..index import Index
+from . import options
+from .progress import showing_progress, tell_report
+
+
+@click.command()
+@options.database
+@options.indexing
+def rebuild(database: str, preset: str | None, settings: dict[str, Any], workers: int | None) -> None:
+    """Extract and match again, for new settings or a new release.
+
+    Photos and objects keep their ids. The old index answers queries until the new one is whole.
+
+    \b
+    Example:
+        visobj rebuild photos.db --set k=3
+    """
+    with Index(database) as index, showing_progress() as progress:
+        report = index.rebuild(preset=preset, settings=settings, workers=workers, progress=progress)
+    tell_report(report)

@@ -1,0 +1,1 @@
+"""Numbered SQL migrations. Never edit or rename one that has been released."""

@@ -1,0 +1,112 @@
+"""The searchable form of the stored keypoints: segments in a folder beside the database, and a tail in memory.
+
+The database names the segments and holds all that they are made of, so any of them can be made again.
+"""
+
+import secrets
+from collections import OrderedDict
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from .extraction import Features
+from .features.keypoints import Keypoints
+from .retrieval import segments
+from .retrieval.candidates import Retriever, Segment
+from .settings import Settings
+from .store import configuration, photos
+from .store.database import Store
+from .store.photos import SegmentRow
+from .workspace import Workspace
+
+TAIL = 128  # photos in a new segment
+FAN_OUT = 4  # segments of one tier that merge into one of the next
+TOP_TIER = 3  # 8,192 photos. These never merge, so no add rewrites more than that
+KEYPOINTS_KEPT = 512  # photos, about 70 MB
+_LAST = 2**63 - 1
+
+
+class Cache:
+    def __init__(self, store: Store, workspace: Workspace) -> None:
+        self._store, self._workspace = store, workspace
+        self._generation: str | None = None
+        self._keypoints: OrderedDict[int, Keypoints] = OrderedDict()
+        self._segments: dict[str, tuple[bytes | None, Segment]] = {}
+
+    def keypoints(self, photo_id: int) -> Keypoints:
+        self._keypoints[photo_id] = found = self._keypoints.pop(photo_id, None) or photos.keypoints_of(self._store, photo_id)
+        if len(self._keypoints) > KEYPOINTS_KEPT:
+            self._keypoints.popitem(last=False)
+        return found
+
+    def forget(self) -> None:
+        self._keypoints.clear()
+        self._segments.clear()
+
+    def retriever(self, settings: Settings, newcomers: Mapping[int, Features]) -> Retriever:
+        """Over the stored photos, and some that are about to be stored. Call it inside a transaction."""
+        if self._generation != (generation := configuration.generation(self._store)):
+            self._generation = generation
+            self.forget()
+        rows = photos.segments(self._store)
+        self._segments = {row.name: self._segment(row) for row in rows}
+        photo_ids, counts, vectors = self._tail(rows)
+        tail = [*map(self.keypoints, photo_ids.tolist()), *(features.keypoints for features in newcomers.values())]
+        summaries = (
+            np.array([*photo_ids, *newcomers], np.int64),
+            np.array([len(keypoints) for keypoints in tail], np.int64),
+            np.vstack([vectors, *(features.vector for features in newcomers.values())]),
+        )
+        return Retriever([*(segment for _, segment in self._segments.values()), segments.in_memory(summaries, lambda: tail)], settings)
+
+    def seal_tail(self) -> bool:
+        """Turn a full tail into a segment, merged with the small ones before it. Call it while writing."""
+        rows = photos.segments(self._store)
+        tail = self._tail(rows)[0].tolist()
+        if len(tail) < TAIL:
+            return False
+        first, tier = tail[0], 0
+        while tier < TOP_TIER and [row.tier for row in rows[1 - FAN_OUT :]] == [tier] * (FAN_OUT - 1):
+            first, tier, rows = rows[1 - FAN_OUT].first_photo, tier + 1, rows[: 1 - FAN_OUT]
+        self.replace(SegmentRow("", first, tail[TAIL - 1], tier))
+        return True
+
+    def replace(self, row: SegmentRow) -> None:
+        """Write a run of photos as a segment with a name that no copy or backup of the database has used."""
+        row = row._replace(name=secrets.token_hex(8))
+        self._write(row, self._workspace.folder() / row.name)
+        photos.put_segment(self._store, row)
+
+    def sweep(self) -> None:
+        """Delete the files of segments that the database does not name. Call it after a commit."""
+        if self._store.db.conn.in_transaction:  # a rollback may still need them
+            return
+        with self._store.writing():
+            names = {row.name for row in photos.segments(self._store)}
+            self._segments = {name: opened for name, opened in self._segments.items() if name in names}
+            for suffix in (*segments.SUFFIXES, ".seal"):
+                for path in self._workspace.folder().glob(f"*{suffix}"):
+                    if path.stem not in names:
+                        with suppress(OSError):  # Windows keeps a file that another process has mapped
+                            path.unlink()
+
+    def _tail(self, rows: list[SegmentRow]) -> segments.Summaries:
+        return photos.summaries(self._store, rows[-1].last_photo + 1 if rows else 0, _LAST)
+
+    def _segment(self, row: SegmentRow) -> tuple[bytes | None, Segment]:
+        stem = self._workspace.folder() / row.name
+        seal = segments.seal_of(stem)
+        if seal and row.name in self._segments and self._segments[row.name][0] == seal:
+            return self._segments[row.name]
+        if not seal:
+            self._write(row, stem)
+        summaries = photos.summaries(self._store, row.first_photo, row.last_photo)
+        return segments.seal_of(stem), segments.open_segment(stem, summaries)
+
+    def _write(self, row: SegmentRow, stem: Path) -> None:
+        summaries = photos.summaries(self._store, row.first_photo, row.last_photo)
+        photo_ids = summaries[0].tolist()
+        with self._workspace.explaining():
+            segments.write_segment(stem, summaries, lambda: (photos.keypoints_of(self._store, one) for one in photo_ids))

@@ -1,0 +1,61 @@
+"""What all compiled kernels share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+COMPILING = "Compiling the kernels for this processor. This happens once, and takes about 20 seconds."
+
+# Reordered sums let loops vectorise. The "no NaN, no infinity" promises are left out: degenerate fits produce both.
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on first use, keep the result on disk, and run it without the GIL."""
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder is writable, so each process compiles for itself
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It is stored with them, and needs no Python wrapper."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+@intrinsic
+def popcount(_context: Any, bits: Any) -> Any:
+    """The number of set bits of a 64-bit integer, as one instruction."""
+    return numba.int64(bits), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@contextmanager
+def announcing_compiles(announce: Callable[[str], None]) -> Iterator[None]:
+    """Call `announce` once if a kernel has to be compiled, and not if all come from the disk."""
+
+    class FirstCompile(event.Listener):
+        announced = False
+
+        def on_start(self, _event: Any) -> None:
+            if not self.announced:
+                self.announced = True
+                announce(COMPILING)
+
+        def on_end(self, _event: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", FirstCompile()):
+        yield

@@ -1,0 +1,1 @@
+"""Affine-covariant regions and their RootSIFT descriptors. Arrays in, arrays out."""

@@ -1,0 +1,107 @@
+"""Affine adaptation: from a round peak to an oriented ellipse that follows the surface as the view changes.
+
+A region is a row x, y, a, b, c, d: the frame [[a, b], [c, d]] takes the unit circle to an ellipse of area pi sigma².
+"""
+
+import math
+
+import numpy as np
+
+from ..compiled import Array, helper, kernel
+from .pyramid import Pyramid, patch_grid, patch_window, polar_gradients, sample_patch
+import os
+SIDE = 15
+RADIUS = float(os.environ.get("SRAD", 5.0))  # in sigmas
+GRID = patch_grid(SIDE, RADIUS)
+WINDOW = patch_window(SIDE, 0.5)
+SHAPE_STEPS = int(os.environ.get("SSTEPS", 3))
+SBLUR = float(os.environ.get("SBLUR", 0.5))
+MAX_STRETCH = float(os.environ.get("STRETCH", 5.0))  # longer ellipses lie on edges, and slide along them
+DIRECTIONS = 36
+SECOND_PEAK = float(os.environ.get("SECOND", 1.0))  # a direction nearly as strong as the best may win in the next photo, so it gets a region too
+
+
+@kernel
+def adapt(pyramid: Pyramid, peaks: Array, limit: int) -> Array:
+    """The regions of the first peaks (x, y, sigma) that have a stable shape, up to `limit` of them."""
+    regions, count = np.empty((limit, 6), np.float32), 0
+    region, histogram = np.empty(6, np.float32), np.empty(DIRECTIONS + 4, np.float32)
+    patch, scratch = np.empty(SIDE * SIDE, np.float32), np.zeros((3, SIDE * SIDE), np.float32)
+    for i in range(len(peaks)):
+        sigma = peaks[i, 2]
+        region[0], region[1], region[2], region[3], region[4], region[5] = peaks[i, 0], peaks[i, 1], sigma, 0, 0, sigma
+        for step in range(SHAPE_STEPS + 1):
+            sample_patch(pyramid, region, SBLUR * sigma, GRID, patch, scratch)
+            if step == SHAPE_STEPS or _round_off(region, patch) or not _stretch(region) <= MAX_STRETCH:
+                break
+        if not _stretch(region) <= MAX_STRETCH:
+            continue
+        strongest = _direction_histogram(patch, scratch, histogram)
+        for k in range(1, DIRECTIONS + 1):
+            before, here, after = histogram[k - 1], histogram[k], histogram[k + 1]
+            if here > before and here >= after and here >= SECOND_PEAK * strongest:
+                if count == limit:
+                    return regions
+                direction = k - 1 + 0.5 * (before - after) / (before - 2 * here + after)
+                cos, sin = math.cos(2 * math.pi * direction / DIRECTIONS), math.sin(2 * math.pi * direction / DIRECTIONS)
+                _compose(region, cos, -sin, sin, cos, regions[count])
+                count += 1
+    return regions[:count]
+
+
+@helper
+def _round_off(region: Array, patch: Array) -> bool:
+    """One step of Baumberg's iteration: reshape the region so that its gradients favour no direction.
+
+    Returns True, and changes nothing, if they already favour none.
+    """
+    xx = xy = yy = np.float32(0)
+    left, right, below, weights = patch[SIDE - 1 :], patch[SIDE + 1 :], patch[2 * SIDE :], WINDOW[SIDE:]
+    for i in range(len(below)):
+        gx, gy = right[i] - left[i], below[i] - patch[i]
+        xx, xy, yy = xx + weights[i] * gx * gx, xy + weights[i] * gx * gy, yy + weights[i] * gy * gy
+    root = math.sqrt(max(xx * yy - xy * xy, 1e-30))
+    if xx + yy < 2.005 * root:
+        return True
+    # The inverse square root of the second moment matrix, scaled to determinant 1.
+    norm = 1 / math.sqrt(root * (xx + yy + 2 * root))
+    _compose(region, (yy + root) * norm, -xy * norm, -xy * norm, (xx + root) * norm, region)
+    return False
+
+
+@helper
+def _compose(region: Array, p: float, q: float, r: float, s: float, out: Array) -> None:
+    """Write to `out` the region with its frame multiplied by [[p, q], [r, s]]."""
+    a, b, c, d = region[2], region[3], region[4], region[5]
+    out[0], out[1] = region[0], region[1]
+    out[2], out[3], out[4], out[5] = a * p + b * r, a * q + b * s, c * p + d * r, c * q + d * s
+
+
+@helper
+def _stretch(region: Array) -> float:
+    """The ellipse's long axis over its short one."""
+    a, b, c, d = region[2], region[3], region[4], region[5]
+    half = (a * a + b * b + c * c + d * d) / (2 * abs(a * d - b * c))
+    return half + math.sqrt(max(half * half - 1, 0.0))
+
+
+@helper
+def _direction_histogram(patch: Array, scratch: Array, histogram: Array) -> float:
+    """Fill histogram[1 : DIRECTIONS + 1], smoothed and with its ends wrapped around, and return its maximum."""
+    polar_gradients(patch, SIDE, WINDOW, DIRECTIONS, scratch)
+    for k in range(len(histogram)):
+        histogram[k] = 0
+    for i in range(SIDE, SIDE * (SIDE - 1)):
+        k = np.uint32(scratch[1, i])
+        share = scratch[0, i] * (scratch[1, i] - np.float32(k))
+        histogram[k + 1] += scratch[0, i] - share
+        histogram[k + 2] += share
+    histogram[1] += histogram[DIRECTIONS + 1]
+    strongest = 0.0
+    for _ in range(4):
+        before, histogram[DIRECTIONS + 1], strongest = histogram[DIRECTIONS], histogram[1], 0.0
+        for k in range(1, DIRECTIONS + 1):
+            before, histogram[k] = histogram[k], before + histogram[k] + histogram[k + 1]
+            strongest = max(strongest, histogram[k])
+    histogram[0], histogram[DIRECTIONS + 1] = histogram[DIRECTIONS], histogram[1]
+    return strongest

@@ -1,0 +1,116 @@
+"""The Gaussian scale space that regions are found in and sampled from."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..compiled import Array, helper
+
+STEPS = 3  # levels from one octave to the next
+LEVELS = STEPS + 2  # a peak needs a level below it and one above
+import os
+BASE_SIGMA = float(os.environ.get("BS", 1.6))
+CAMERA_SIGMA = 0.5  # the blur that a sharp photo already has
+SMALLEST_SIDE = 16
+
+
+class Pyramid(NamedTuple):
+    """All levels in one flat array, so that a kernel takes them as one argument."""
+
+    pixels: Array  # float32, from 0 to 1
+    octaves: Array  # (n, 3): where the octave starts in `pixels`, its width, its height
+
+    def octave(self, number: int) -> Array:
+        """A view of shape (LEVELS, height, width)."""
+        start, width, height = self.octaves[number]
+        return self.pixels[start : start + LEVELS * width * height].reshape(LEVELS, height, width)
+
+
+def level_sigma(level: float) -> float:
+    """The blur of a level, in pixels of its octave."""
+    return BASE_SIGMA * 2 ** (level / STEPS)
+
+
+def blur(image: Array, sigma: float, out: Array | None = None) -> Array:
+    size = 2 * math.ceil(2.8 * sigma) + 1
+    return cv2.GaussianBlur(image, (size, size), sigma, dst=out, borderType=cv2.BORDER_REPLICATE)
+
+
+def build_pyramid(grey: Array) -> Pyramid:
+    """The scale space of an 8-bit image. Pixel (x, y) of octave o lies at (x, y) * 2**o in the image."""
+    height, width = grey.shape
+    octaves, total = [], 0
+    while min(width, height) >= SMALLEST_SIDE:
+        octaves.append((total, width, height))
+        total += LEVELS * width * height
+        width, height = (width + 1) // 2, (height + 1) // 2
+    pyramid = Pyramid(np.empty(total, np.float32), np.array(octaves, np.int64).reshape(-1, 3))
+    for number in range(len(octaves)):
+        levels = pyramid.octave(number)
+        if number == 0:
+            np.multiply(grey, np.float32(1 / 255), out=levels[1])
+            blur(levels[1], math.sqrt(BASE_SIGMA**2 - CAMERA_SIGMA**2), levels[0])
+        else:
+            levels[0] = pyramid.octave(number - 1)[STEPS, ::2, ::2]
+        for level in range(1, LEVELS):
+            blur(levels[level - 1], math.sqrt(level_sigma(level) ** 2 - level_sigma(level - 1) ** 2), levels[level])
+    return pyramid
+
+
+def patch_grid(side: int, radius: float) -> Array:
+    """Where a square patch is sampled, in a region's own units: (2, side * side).
+
+    The outermost samples serve only the gradients; those inside them tile the square of the given radius.
+    """
+    steps = (np.arange(side) - (side - 1) / 2) * 2 * radius / (side - 2)
+    return np.array(np.meshgrid(steps, steps), np.float32).reshape(2, -1)
+
+
+def patch_window(side: int, sigma: float) -> Array:
+    """Gaussian weights for a patch (sigma as a share of its radius), and 0 where there is no gradient."""
+    u, v = patch_grid(side, 1.0)
+    return (np.exp(-(u * u + v * v) / (2 * sigma**2)) * (np.maximum(abs(u), abs(v)) < 1)).astype(np.float32)
+
+
+@helper
+def sample_patch(pyramid: Pyramid, region: Array, sigma: float, grid: Array, patch: Array, scratch: Array) -> None:
+    """Fill `patch` with a region (x, y, a, b, c, d), read bilinearly from the level whose blur is nearest `sigma`."""
+    step = max(0, int(STEPS * math.log2(sigma / BASE_SIGMA) + 0.5))
+    octave = min(step // STEPS, len(pyramid.octaves) - 1)
+    width, height = pyramid.octaves[octave, 1], pyramid.octaves[octave, 2]
+    start = pyramid.octaves[octave, 0] + min(step - octave * STEPS, LEVELS - 1) * width * height
+    shrink, zero = np.float32(0.5**octave), np.float32(0)
+    x, y = region[0] * shrink, region[1] * shrink
+    a, b, c, d = region[2] * shrink, region[3] * shrink, region[4] * shrink, region[5] * shrink
+    right, bottom, stride = np.float32(width - 1.01), np.float32(height - 1.01), np.float32(width)
+    # Two loops, because the first vectorises and the second cannot.
+    for i in range(len(patch)):
+        px = min(max(x + a * grid[0, i] + b * grid[1, i], zero), right)
+        py = min(max(y + c * grid[0, i] + d * grid[1, i], zero), bottom)
+        column, row = np.floor(px), np.floor(py)
+        scratch[0, i], scratch[1, i], scratch[2, i] = row * stride + column, px - column, py - row
+    pixels, one, down = pyramid.pixels, np.uint64(1), np.uint64(width)
+    for i in range(len(patch)):
+        at = np.uint64(start + np.int32(scratch[0, i]))
+        upper = pixels[at] + scratch[1, i] * (pixels[at + one] - pixels[at])
+        lower = pixels[at + down] + scratch[1, i] * (pixels[at + down + one] - pixels[at + down])
+        patch[i] = upper + scratch[2, i] * (lower - upper)
+
+
+@helper
+def polar_gradients(patch: Array, side: int, window: Array, bins: int, out: Array) -> None:
+    """Write each sample's weighted gradient length to out[0], and its direction, from 0 to `bins`, to out[1]."""
+    f = np.float32
+    left, right, above, below = patch[side - 1 :], patch[side + 1 :], patch, patch[2 * side :]
+    weights, lengths, directions = window[side:], out[0, side:], out[1, side:]
+    for i in range(len(below)):
+        gx, gy = right[i] - left[i], below[i] - above[i]
+        # A polynomial arctangent, in turns, good to 0.3 degrees: the library's does not vectorise.
+        ratio = min(abs(gx), abs(gy)) / (max(abs(gx), abs(gy)) + f(1e-12))
+        turn = ratio * (f(0.125) + f(0.04345) * (f(1) - ratio))
+        turn = f(0.25) - turn if abs(gy) > abs(gx) else turn
+        turn = f(0.5) - turn if gx < 0 else turn
+        turn = f(1) - turn if gy < 0 else turn
+        lengths[i], directions[i] = weights[i] * math.sqrt(gx * gx + gy * gy), turn * f(bins)

@@ -1,0 +1,115 @@
+"""The public Index: short methods that call the parts."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+from sqlite_utils import Database
+
+from . import scan
+from .errors import VisobjError
+from .results import KINDS, Report, Sighting, Status, VisualObject
+from .scan import PathLike
+from .settings import Settings
+from .store import configuration, listing
+from .store.database import Store
+from .sync import OnProgress, Parts, Sync
+
+
+class Index:
+    """Photos and the objects that recur in them, in a SQLite database. Use it from the thread that made it.
+
+    `preset` and `settings` are stored in a new index. For an existing one they must agree with what is stored.
+    """
+
+    def __init__(
+        self,
+        database: PathLike | Database,
+        create: bool = False,
+        *,
+        preset: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        for_new_index = Settings().changed(preset, settings)  # a bad value is refused before any file is made
+        self._store = Store(database, create)
+        self._parts = Parts(self._store)
+        try:
+            if not configuration.generation(self._store):
+                with self._store.writing():
+                    if not configuration.generation(self._store):
+                        configuration.start_generation(self._store, for_new_index)
+            if preset or settings:
+                configuration.require(self._store, self.settings.changed(preset, settings))
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """A `Database` that was passed in stays open."""
+        self._parts.workspace.close()
+        self._store.close()
+
+    @property
+    def settings(self) -> Settings:
+        return configuration.stored_settings(self._store)
+
+    def add(
+        self,
+        *paths: PathLike | Iterable[PathLike],
+        exclude: Sequence[str] = (),
+        workers: int | None = None,
+        progress: OnProgress | None = None,
+    ) -> Report:
+        """Bring the index up to date with files and folders; with none, with the known folders."""
+        settings = self.settings
+        configuration.require(self._store, settings)
+        named = [path for one in paths for path in ([one] if isinstance(one, str | os.PathLike) else one)]
+        if paths and not named:
+            return Report()
+        targets = scan.register(self._store, named, [exclude] if isinstance(exclude, str) else exclude)
+        report = Sync(self._parts, settings, workers, progress).apply(scan.compare(self._store, targets))
+        self._store.checkpoint()
+        return report
+
+    def rebuild(
+        self,
+        *,
+        preset: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        workers: int | None = None,
+        progress: OnProgress | None = None,
+    ) -> Report:
+        """Extract and match again, with the stored settings or others. Photos and objects keep their ids."""
+        from .rebuild import rebuild
+
+        report = rebuild(self._parts, self.settings.changed(preset, settings), workers, progress)
+        self._store.checkpoint()
+        return report
+
+    def objects(self, kind: str | None = "object", min_photos: int = 0) -> list[VisualObject]:
+        """The objects of one kind, or with None of all kinds; the most often seen first."""
+        if kind not in (*KINDS, None):
+            raise VisobjError(f"there is no kind {kind!r}; the kinds are {', '.join(KINDS)}")
+        with self._store.reading():
+            return listing.objects(self._store, kind, min_photos)
+
+    def sightings(self, object: int | str) -> list[Sighting]:
+        """Where an object was seen, by date. `object` is an id or a name."""
+        with self._store.reading():
+            return listing.sightings(self._store, listing.resolve(self._store, object))
+
+    def draw_sheet(self, path: PathLike, *objects: int | str) -> None:
+        """Write a contact sheet: all the sightings of one object, or a row for each of several."""
+        from .drawing import MAX_ROWS, draw_sheet
+
+        draw_sheet([self.sightings(object) for object in objects[:MAX_ROWS]], path)
+
+    def status(self) -> Status:
+        with self._store.reading():
+            return listing.status(self._store)

@@ -1,0 +1,165 @@
+"""The way of a photo: from its file to features, candidates, fragments and objects."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack
+from itertools import islice
+from typing import NamedTuple
+
+from .cache import Cache
+from .compiled import announcing_compiles
+from .extraction import Features
+from .matching.geometric import Match, match_geometric
+from .photos.crashes import CrashGuard, crashes_alone
+from .photos.reading import Refusal, identify, read
+from .polygons import outline_in_photo
+from .scan import Arrival
+from .settings import Settings
+from .store import configuration, graph, photos
+from .store.database import Store
+from .store.files import File
+from .workers import ahead, cores, libraries_on_one_thread, pool
+from .workspace import Workspace
+
+BATCH = 16  # files in one transaction. It is fixed, so that results do not depend on the machine
+
+
+class Reading(NamedTuple):
+    arrival: Arrival
+    digest: bytes | None
+    outcome: Features | Refusal | None  # None: the content is known already
+
+
+class Plan(NamedTuple):
+    """What a batch will add, worked out without the write lock."""
+
+    state: int  # of the database that it was made for
+    photo_ids: dict[bytes, int]  # by digest
+    newcomers: dict[int, Features]
+    matches: dict[tuple[int, int], list[Match]]
+
+
+Record = Callable[[list[File], set[int]], None]  # takes the files of a batch, and the ids of its new photos
+
+
+class Ingest:
+    """Reads and matches on threads. Only the calling thread uses the database."""
+
+    def __init__(
+        self, store: Store, cache: Cache, workspace: Workspace, settings: Settings, workers: int | None, notice: Callable[[str], None]
+    ) -> None:
+        self._store, self._cache, self._settings, self._notice = store, cache, settings, notice
+        self._workers, self._guard = workers or cores(), CrashGuard(workspace)
+        self._under_way: dict[bytes, Future[Features | Refusal]] = {}
+
+    def run(self, arrivals: Sequence[Arrival], record: Record) -> Iterator[int]:
+        """Index files in the order given. Yields how many each transaction dealt with."""
+        with ExitStack() as stack:
+            stack.enter_context(announcing_compiles(self._notice))
+            stack.enter_context(libraries_on_one_thread())
+            stack.callback(self._guard.withdraw)
+            # Two pools, so that the next batch is read while this one is matched and written.
+            self._readers, self._matchers = (stack.enter_context(pool(self._workers)) for _ in range(2))
+            guilty = self._blame_crashes(arrivals, record)
+            yield len(guilty)
+            readings = self._readings([arrival for arrival in arrivals if arrival.path not in guilty])
+            while batch := list(islice(readings, BATCH)):
+                self._add(batch, record)
+                yield len(batch)
+
+    def _add(self, batch: list[Reading], record: Record) -> None:
+        with self._store.reading():
+            plan = self._plan(batch)
+        with self._store.writing():
+            if plan.state != self._store.state():  # another process wrote meanwhile
+                plan = self._plan(batch)
+            self._write(plan)
+            record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
+            sealed = self._cache.seal_tail()
+        if sealed:
+            self._cache.sweep()
+        for reading in batch:
+            self._under_way.pop(reading.digest or b"", None)
+
+    def _plan(self, batch: list[Reading]) -> Plan:
+        configuration.require(self._store, self._settings)
+        plan, next_id = Plan(self._store.state(), {}, {}, {}), photos.next_photo_id(self._store)
+        for arrival, digest, outcome in batch:
+            if digest and digest not in plan.photo_ids:
+                if known := photos.photo_with(self._store, digest):
+                    plan.photo_ids[digest] = known
+                elif isinstance(outcome, Features):
+                    plan.photo_ids[digest] = photo_id = arrival.file.photo_id or next_id + len(plan.newcomers)
+                    plan.newcomers[photo_id] = outcome
+        if plan.newcomers:
+            plan.matches.update(self._match(plan.newcomers))
+        return plan
+
+    def _match(self, newcomers: dict[int, Features]) -> dict[tuple[int, int], list[Match]]:
+        """Steps A and B. Each photo looks only at those before it, as if they had come one at a time."""
+        retriever = self._cache.retriever(self._settings, newcomers)
+        searches = {
+            photo_id: self._matchers.submit(retriever.candidates, new.keypoints, new.probes, new.vector, photo_id)
+            for photo_id, new in newcomers.items()
+        }
+
+        def started() -> Iterator[tuple[tuple[int, int], Future[list[Match]]]]:
+            for photo_id, search in searches.items():
+                for other in search.result():
+                    known = newcomers[other].keypoints if other in newcomers else self._cache.keypoints(other)
+                    yield (photo_id, other), self._matchers.submit(match_geometric, newcomers[photo_id].keypoints, known, self._settings)
+
+        return {pair: matches for pair, work in ahead(started(), 64 * self._workers) if (matches := work.result())}
+
+    def _write(self, plan: Plan) -> None:
+        for digest, photo_id in plan.photo_ids.items():
+            if photo_id in plan.newcomers:
+                photos.put_photo(self._store, photo_id, digest, plan.newcomers[photo_id])
+        for pair, matches in plan.matches.items():
+            sizes_a, sizes_b = (photos.sizes_of(self._store, photo_id) for photo_id in pair)
+            for match in matches:
+                outlines = outline_in_photo(match.hull_a, *sizes_a), outline_in_photo(match.hull_b, *sizes_b)
+                graph.put_fragment(self._store, pair, outlines, match)
+
+    def _readings(self, arrivals: list[Arrival]) -> Iterator[Reading]:
+        """Hash each file, and extract features from those whose content is new, well ahead of their turn."""
+        window = BATCH + 2 * self._workers
+        hashing = ((arrival, self._readers.submit(identify, arrival.path, arrival.file.stamp)) for arrival in arrivals)
+        started = (self._start(arrival, digest.result()) for arrival, digest in ahead(hashing, 2 * window))
+        for reading, work in ahead(started, window):
+            yield reading._replace(outcome=work.result()) if work else reading
+
+    def _start(self, arrival: Arrival, digest: bytes | Refusal) -> tuple[Reading, Future[Features | Refusal] | None]:
+        if isinstance(digest, Refusal):
+            return Reading(arrival, None, digest), None
+        if arrival.digest not in (None, digest):
+            return Reading(arrival, None, Refusal()), None
+        if digest not in self._under_way and not photos.photo_with(self._store, digest):
+            self._under_way[digest] = self._readers.submit(self._read, arrival)
+        return Reading(arrival, digest, None), self._under_way.get(digest)
+
+    def _read(self, arrival: Arrival) -> Features | Refusal:
+        with self._guard.reading(arrival.path):
+            return read(arrival.path, arrival.file.stamp, self._settings)
+
+    def _blame_crashes(self, arrivals: Sequence[Arrival], record: Record) -> set[bytes]:
+        by_path = {arrival.path: arrival for arrival in arrivals}
+        suspects = self._guard.suspects(by_path)
+        if suspects:
+            self._notice("The last run ended abruptly. Trying the files it was reading, one at a time.")
+        guilty = {path for path in sorted(set(suspects.values())) if crashes_alone(path, self._settings)}
+        for path in guilty:
+            with self._store.writing():
+                record([by_path[path].file._replace(status="failed", photo_id=None, error="it crashes the decoder")], set())
+        for marker in suspects:
+            marker.unlink(missing_ok=True)
+        return guilty
+
+
+def _file_of(reading: Reading, plan: Plan) -> File | None:
+    file, outcome = reading.arrival.file, reading.outcome
+    if reading.digest in plan.photo_ids:
+        return file._replace(photo_id=plan.photo_ids[reading.digest])
+    if isinstance(outcome, Refusal) and outcome.status:
+        return file._replace(photo_id=None, status=outcome.status, error=outcome.error, retry=outcome.retry)
+    return None

@@ -1,0 +1,1 @@
+"""Step B: the fragments that two photos share. Arrays in, arrays out."""

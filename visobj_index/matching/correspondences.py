@@ -1,0 +1,71 @@
+"""Pairs of keypoints that look alike, and the local affine map that each implies."""
+
+import numpy as np
+
+from ..compiled import Array, helper, kernel, popcount
+from ..features.keypoints import Keypoints
+import os
+MAX_DISTANCE = int(os.environ.get("MAXD", 30))  # differing bits of 128
+_SHIFT = 16  # a key holds a distance above a keypoint's number
+
+
+def correspond(a: Keypoints, b: Keypoints) -> Array:
+    """Rows i, j in order of i, where either keypoint is the other's nearest.
+
+    There is no ratio test, and no demand that the choice be mutual: both would discard a thing that is there twice.
+    """
+    keys_a, keys_b = _nearest_both_ways(a.codes, b.codes)
+    i, j = (np.flatnonzero(keys >> _SHIFT <= MAX_DISTANCE) for keys in (keys_a, keys_b))
+    low = (1 << _SHIFT) - 1
+    pairs = np.sort(np.concatenate([i << _SHIFT | keys_a[i] & low, (keys_b[j] & low) << _SHIFT | j]))
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    return np.stack([pairs >> _SHIFT, pairs & low], axis=1)
+
+
+@kernel
+def _nearest_both_ways(codes_a: Array, codes_b: Array) -> tuple[Array, Array]:
+    keys_a, keys_b = np.empty(codes_a.shape[1], np.int64), np.empty(codes_b.shape[1], np.int64)
+    for j in range(len(keys_b)):
+        keys_b[j] = 129 << _SHIFT
+    for i in range(len(keys_a)):
+        first, second, least = codes_a[0, i], codes_a[1, i], 129 << _SHIFT
+        for j in range(len(keys_b)):
+            distance = (popcount(first ^ codes_b[0, j]) + popcount(second ^ codes_b[1, j])) << _SHIFT
+            least, keys_b[j] = min(least, distance | j), min(keys_b[j], distance | i)
+        keys_a[i] = least
+    return keys_a, keys_b
+
+
+@kernel
+def local_maps(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
+    """A row for each pair: x, y in one photo, x, y in the other, and the matrix that takes frame to frame."""
+    maps = np.empty((len(pairs), 8), np.float32)
+    for n in range(len(pairs)):
+        i, j = pairs[n, 0], pairs[n, 1]
+        maps[n, 0], maps[n, 1], maps[n, 2], maps[n, 3] = regions_a[i, 0], regions_a[i, 1], regions_b[j, 0], regions_b[j, 1]
+        maps[n, 4], maps[n, 5], maps[n, 6], maps[n, 7] = frame_to_frame(regions_a, i, regions_b, j)
+    return maps
+
+
+Matrix = tuple[float, float, float, float]
+
+
+@helper
+def frame_to_frame(regions_a: Array, i: int, regions_b: Array, j: int) -> Matrix:
+    p, q, r, s = regions_a[i, 2], regions_a[i, 3], regions_a[i, 4], regions_a[i, 5]
+    a, b, c, d = regions_b[j, 2], regions_b[j, 3], regions_b[j, 4], regions_b[j, 5]
+    det = p * s - q * r
+    return (a * s - b * r) / det, (b * p - a * q) / det, (c * s - d * r) / det, (d * p - c * q) / det
+
+
+@helper
+def map_at(maps: Array, n: int) -> Matrix:
+    return maps[n, 4], maps[n, 5], maps[n, 6], maps[n, 7]
+
+
+@helper
+def disagreement(one: Matrix, other: Matrix) -> float:
+    """The squared difference of two linear maps, relative to their size. A turn of 25 degrees gives 0.19."""
+    difference = (one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2 + (one[2] - other[2]) ** 2 + (one[3] - other[3]) ** 2
+    sizes = (one[0] * one[3] - one[1] * one[2]) * (other[0] * other[3] - other[1] * other[2])
+    return difference / (2 * np.sqrt(max(sizes, 1e-20)))

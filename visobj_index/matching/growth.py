@@ -1,0 +1,107 @@
+"""Refining a peak: fit its map, look for more correspondences where the map says they must be, and repeat."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import Array, helper, kernel, popcount
+from ..features.keypoints import Keypoints
+from .correspondences import disagreement, frame_to_frame
+from .homography import centre_and_spread, fit, transfer
+import os
+ROUNDS = 12
+MAX_DISTANCE = int(os.environ.get("GMAXD", 44))  # bits; looser than for seeds, since place and frame must agree too
+MAX_DISAGREEMENT = float(os.environ.get("GDIS", 0.4))
+TOLERANCE = float(os.environ.get("TOL", 3.0))  # px
+RELIEF = float(os.environ.get("RELIEF", 0.05))  # more tolerance, as a share of the fragment's radius, for things that are not quite flat
+STRIDE = float(os.environ.get("STRIDE", 3))  # how far from its centre a fragment looks in the next round, in radii
+MARGIN = float(os.environ.get("MARGIN", 30))
+CELL = 16  # px, of the grid that finds keypoints by place
+
+
+class Side(NamedTuple):
+    """A photo's keypoints as the kernels take them."""
+
+    regions: Array
+    codes: Array
+    first: Array  # (rows, columns): the first keypoint in each cell of the grid, or -1
+    following: Array  # the next keypoint in the same cell, or -1
+
+
+def side(keypoints: Keypoints) -> Side:
+    first = np.full((keypoints.size[1] // CELL + 1, keypoints.size[0] // CELL + 1), -1, np.int32)
+    return Side(keypoints.regions, keypoints.codes, first, _chain_cells(keypoints.regions, first))
+
+
+@kernel
+def _chain_cells(regions: Array, first: Array) -> Array:
+    following = np.empty(len(regions), np.int32)
+    for i in range(len(regions)):
+        row, column = int(regions[i, 1]) // CELL, int(regions[i, 0]) // CELL
+        following[i], first[row, column] = first[row, column], i
+    return following
+
+
+def grow(a: Side, b: Side, seed: Array) -> tuple[Array, Array]:
+    """From a seed's rows i, j to the fragment's rows i, j, distance and its homography. A false seed withers."""
+    pairs = np.zeros((len(seed), 3), np.int64)
+    pairs[:, :2] = seed
+    model = _robust_fit(a.regions, b.regions, pairs)
+    for number in range(ROUNDS):
+        before, pairs = len(pairs), _inliers(a, b, model, pairs)
+        if len(pairs) < 4:
+            break
+        model = _robust_fit(a.regions, b.regions, pairs)
+        if number and len(pairs) <= 1.02 * before:
+            break
+    return pairs, model
+
+
+@kernel
+def _robust_fit(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
+    weights = np.ones(len(pairs))
+    for _ in range(3 if len(pairs) < 50 else 1):
+        model = fit(regions_a, regions_b, pairs, weights)
+        for n in range(len(pairs)):
+            u, v, _local = transfer(model, regions_a[pairs[n, 0], 0], regions_a[pairs[n, 0], 1])
+            error = (u - regions_b[pairs[n, 1], 0]) ** 2 + (v - regions_b[pairs[n, 1], 1]) ** 2
+            weights[n] = 1 / (1 + error / TOLERANCE**2)
+    return model
+
+
+@kernel
+def _inliers(a: Side, b: Side, model: Array, known: Array) -> Array:
+    """Each keypoint near the known ones, with its best partner at the place that the model predicts."""
+    x, y, radius = centre_and_spread(a.regions, known, 0)
+    found, count = np.empty((len(a.regions), 3), np.int64), 0
+    for i in range(len(a.regions)):
+        if (a.regions[i, 0] - x) ** 2 + (a.regions[i, 1] - y) ** 2 < (STRIDE * radius + MARGIN) ** 2:
+            j, distance = _partner(a, b, i, model, radius)
+            if j >= 0:
+                found[count, 0], found[count, 1], found[count, 2] = i, j, distance
+                count += 1
+    return found[:count]
+
+
+@helper
+def _partner(a: Side, b: Side, i: int, model: Array, radius: float) -> tuple[int, int]:
+    u, v, local = transfer(model, a.regions[i, 0], a.regions[i, 1])
+    best, least, (rows, columns) = -1, MAX_DISTANCE + 1, b.first.shape
+    zoom = math.sqrt(local[0] * local[3] - local[1] * local[2])  # NaN where the map mirrors
+    if not (zoom < 16 and 0 <= u < columns * CELL and 0 <= v < rows * CELL):
+        return best, least
+    tolerance = TOLERANCE * max(zoom, 1.0) + RELIEF * radius * zoom
+    for row in range(max(int(v - tolerance) // CELL, 0), min(int(v + tolerance) // CELL + 1, rows)):
+        for column in range(max(int(u - tolerance) // CELL, 0), min(int(u + tolerance) // CELL + 1, columns)):
+            j = b.first[row, column]
+            while j >= 0:
+                distance = popcount(a.codes[0, i] ^ b.codes[0, j]) + popcount(a.codes[1, i] ^ b.codes[1, j])
+                if (
+                    distance < least
+                    and (b.regions[j, 0] - u) ** 2 + (b.regions[j, 1] - v) ** 2 < tolerance**2
+                    and disagreement(local, frame_to_frame(a.regions, i, b.regions, j)) < MAX_DISAGREEMENT
+                ):
+                    best, least = j, distance
+                j = b.following[j]
+    return best, least

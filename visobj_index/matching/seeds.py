@@ -1,0 +1,59 @@
+"""Seeds of fragments from single correspondences: each proposes its own affine map, and its neighbours vote."""
+
+import numpy as np
+
+from ..compiled import Array, helper, kernel
+from .correspondences import disagreement, map_at
+import os
+SEED_SIZE = 16  # correspondences in a seed, at most
+MIN_SEED = int(os.environ.get("MINSEED", 4))
+NEIGHBOURHOOD = float(os.environ.get("NB", 130.0))  # px; a region's frame says little about points farther off
+SAME_PLACE = 3.0  # px; one blob found at two scales or angles is one vote
+FRAME_ERROR = float(os.environ.get("FE", 0.3))  # of the distance
+MAX_DISAGREEMENT = float(os.environ.get("SDIS", 0.35))
+
+
+def local_seeds(maps: Array) -> Array:
+    """Rows of correspondences that agree with the first of the row, padded with -1; the best supported first."""
+    seeds, support = agreeing_neighbours(maps)
+    return seeds[np.argsort(-support, kind="stable")[: np.count_nonzero(support >= MIN_SEED)]]
+
+
+@kernel
+def agreeing_neighbours(maps: Array) -> tuple[Array, Array]:
+    """For each correspondence (they run top to bottom): itself and those near that agree with it, and their count."""
+    seeds, support, top = np.empty((len(maps), SEED_SIZE), np.int64), np.empty(len(maps), np.int64), 0
+    for n in range(len(maps)):
+        while maps[top, 1] < maps[n, 1] - NEIGHBOURHOOD:
+            top += 1
+        seeds[n, 0], count = n, 1
+        for other in range(top, len(maps)):
+            if maps[other, 1] > maps[n, 1] + NEIGHBOURHOOD or count == SEED_SIZE:
+                break
+            if _agrees(maps, n, other) and _is_new_place(maps, seeds[n], count, other):
+                seeds[n, count] = other
+                count += 1
+        support[n] = count
+        for k in range(count, SEED_SIZE):
+            seeds[n, k] = -1
+    return seeds, support
+
+
+@helper
+def _agrees(maps: Array, n: int, other: int) -> bool:
+    dx, dy = maps[other, 0] - maps[n, 0], maps[other, 1] - maps[n, 1]
+    u, v = maps[n, 4] * dx + maps[n, 5] * dy, maps[n, 6] * dx + maps[n, 7] * dy
+    error = (maps[n, 2] + u - maps[other, 2]) ** 2 + (maps[n, 3] + v - maps[other, 3]) ** 2
+    if (error > FRAME_ERROR**2 * (u * u + v * v) + SAME_PLACE**2) | (abs(dx) > NEIGHBOURHOOD):
+        return False
+    return disagreement(map_at(maps, n), map_at(maps, other)) < MAX_DISAGREEMENT
+
+
+@helper
+def _is_new_place(maps: Array, seed: Array, count: int, other: int) -> bool:
+    for k in range(count):
+        for axis in (0, 2):
+            dx, dy = maps[seed[k], axis] - maps[other, axis], maps[seed[k], axis + 1] - maps[other, axis + 1]
+            if dx * dx + dy * dy < SAME_PLACE**2:
+                return False
+    return True

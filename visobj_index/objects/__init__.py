@@ -1,0 +1,1 @@
+"""Steps C and D: from fragments to prototypes, and from prototypes to objects."""

@@ -1,0 +1,1 @@
+"""Files on disk: finding photos and turning them into pixels."""

@@ -1,0 +1,56 @@
+"""Convex polygons, as (n, 2) float32 arrays."""
+
+import cv2
+import numpy as np
+
+from .compiled import Array, kernel
+
+
+def hull(points: Array) -> Array:
+    return cv2.convexHull(np.ascontiguousarray(points, np.float32)).reshape(-1, 2)
+
+
+def area(polygon: Array) -> float:
+    return cv2.contourArea(polygon)
+
+
+@kernel
+def common_area(one: Array, other: Array) -> float:
+    """Sutherland and Hodgman's clipping, for corners in the order that `hull` gives.
+
+    OpenCV's intersectConvexConvex fails on shared corners, and hulls of the same keypoints are full of them.
+    """
+    size = 2 * (len(one) + len(other))
+    kept, clipped, count = np.empty((size, 2)), np.empty((size, 2)), len(one)
+    for n in range(count):
+        kept[n, 0], kept[n, 1] = one[n, 0], one[n, 1]
+    for edge in range(len(other)):
+        x, y = other[edge - 1, 0], other[edge - 1, 1]
+        dx, dy, left = other[edge, 0] - x, other[edge, 1] - y, 0
+        for n in range(count):
+            px, py, qx, qy = kept[(n - 1) % count, 0], kept[(n - 1) % count, 1], kept[n, 0], kept[n, 1]
+            before, here = dx * (py - y) - dy * (px - x), dx * (qy - y) - dy * (qx - x)
+            if before * here < 0 and left < size:
+                share = before / (before - here)
+                clipped[left, 0], clipped[left, 1], left = px + share * (qx - px), py + share * (qy - py), left + 1
+            if here >= 0 and left < size:
+                clipped[left, 0], clipped[left, 1], left = qx, qy, left + 1
+        kept, clipped, count = clipped, kept, left
+    doubled = 0.0
+    for n in range(count):
+        doubled += kept[(n - 1) % count, 0] * kept[n, 1] - kept[(n - 1) % count, 1] * kept[n, 0]
+    return abs(doubled) / 2
+
+
+def rescale(points: Array, size: tuple[int, int], to: tuple[int, int]) -> Array:
+    """The same places in a copy of the image at another size. Whole numbers are the centres of pixels."""
+    return (points + 0.5) * (np.array(to) / size) - 0.5
+
+
+def outline_in_photo(outline: Array, size: tuple[int, int], to: tuple[int, int]) -> Array:
+    """An outline in the working image, as one in the full-size photo."""
+    return hull(rescale(outline, size, to))
+
+
+def to_list(polygon: Array) -> list[list[float]]:
+    return polygon.astype(float).round(1).tolist()

@@ -1,0 +1,88 @@
+"""What the library returns. Coordinates are x, y in pixels of the full-size upright photo."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Polygon = list[list[float]]
+KINDS = ("object", "part", "group", "overlay")
+
+
+@dataclass(frozen=True)
+class VisualObject:
+    object_id: int
+    name: str | None
+    kind: str
+    parent_id: int | None
+    photos: int
+    first_seen: str | None
+    last_seen: str | None
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One object at one place in one photo."""
+
+    object_id: int
+    name: str | None
+    kind: str
+    photo_id: int
+    path: str
+    taken_at: str
+    polygon: Polygon
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class Fragment:
+    """A region of one image matched to a region of another. Row n of each array of points is one correspondence."""
+
+    polygon_a: Polygon
+    polygon_b: Polygon
+    points_a: "NDArray[Any]"
+    points_b: "NDArray[Any]"
+    score: float
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A file that could not be read, or a folder that could not be looked into."""
+
+    path: str
+    error: str
+
+
+@dataclass
+class Report:
+    """What one `add` or `rebuild` did, counted in files."""
+
+    added: int = 0  # new photos
+    recognised: int = 0  # moved, copied or put back
+    unchanged: int = 0
+    missing: int = 0
+    failed: list[Problem] = field(default_factory=list)
+    offline: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int  # files
+    total: int
+    notice: str | None = None  # something to tell the user once
+
+
+@dataclass(frozen=True)
+class Status:
+    photos: int
+    files: int
+    missing: int
+    fragments: int
+    prototypes: int
+    objects: int
+    versions: dict[str, int]
+    settings: dict[str, Any]
+    folders: list[str]
+    offline: list[Problem]
+    failed: list[Problem]

@@ -1,0 +1,1 @@
+"""Step A: pre-retrieval of the photos that may share a fragment with a new one."""

@@ -1,0 +1,112 @@
+"""Choosing the m photos that a new one is matched with."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from annoy import AnnoyIndex
+
+from ..compiled import Array
+from ..features.keypoints import Keypoints
+from ..settings import Settings
+from .forest import SEARCHED
+from .inverted_file import Hits, InvertedFile, Postings
+from .topology import cells, neighbouring_pairs, pack_places
+from .vocabulary import unit
+import os
+MIN_SUPPORT = int(os.environ.get("SUP", 4))  # of Eq. 3's sum, times r; chance gives most photos less
+SHORTLIST = 12  # times m: the best by Eq. 3, among which the candidates are spread
+LOOKALIKES = int(os.environ.get("LOOK", 3))  # candidates from the forest
+GRID = 16
+
+
+class Segment(NamedTuple):
+    """Some photos, searchable."""
+
+    photo_ids: Array
+    sizes: Array  # keypoints in each photo
+    vectors: Array
+    postings: Postings
+    forest: AnnoyIndex | None  # the few newest photos have none, and are all compared
+
+
+class Ranking(NamedTuple):
+    slots: Array  # best first
+    similarity: Array  # Eq. 3
+    support: Array  # its sum before the divisions
+    patterns: Array  # (slots, GRID**2): where in the query the support lies
+
+
+class Retriever:
+    """Step A over a fixed set of photos. It is safe to search from several threads."""
+
+    def __init__(self, segments: Sequence[Segment], settings: Settings) -> None:
+        self._segments, self._settings = segments, settings
+        self._inverted_file = InvertedFile([(segment.postings, len(segment.photo_ids)) for segment in segments])
+        self.photo_ids = np.concatenate([segment.photo_ids for segment in segments])
+        self._sizes = np.concatenate([segment.sizes for segment in segments])
+
+    def candidates(self, keypoints: Keypoints, probes: Array, vector: Array, before: int) -> list[int]:
+        """The ids of the photos worth matching, among those with an id under `before`."""
+        known, settings = int(np.searchsorted(self.photo_ids, before)), self._settings
+        if settings.m_share:
+            m = math.ceil(settings.m_share * known)
+            ranked = self.rank(keypoints, probes, known, m, agreeing=False).slots.tolist()
+            slots = list(dict.fromkeys([*ranked, *range(known)]))[:m]
+        else:
+            ranking = self.rank(keypoints, probes, known, SHORTLIST * settings.m, agreeing=True)
+            slots = _spread(ranking, settings.m)
+            slots = list(dict.fromkeys([*slots[:-LOOKALIKES or None], *self.lookalikes(vector, known, LOOKALIKES)] if len(slots) == settings.m else [*slots, *self.lookalikes(vector, known, LOOKALIKES)]))[: settings.m]
+        return self.photo_ids[slots].tolist()
+
+    def rank(self, keypoints: Keypoints, probes: Array, known: int, limit: int, agreeing: bool) -> Ranking:
+        """The `limit` photos most similar by Eq. 3, among the first `known`."""
+        pairs = _best_in_each_photo(self._inverted_file.search(keypoints.codes[0], probes, known))
+        here = pack_places(keypoints)[pairs.keypoints]
+        counts = neighbouring_pairs(pairs.slots, here, pairs.places, agreeing)
+        support = np.bincount(pairs.slots, counts, known)
+        most_pairs = np.maximum(np.minimum(self._sizes[:known], len(keypoints)), 1)
+        similarity = support / self._settings.r / most_pairs
+        supported = np.flatnonzero(support)
+        slots = supported[np.argsort(-similarity[supported], kind="stable")[:limit]]
+        rows = np.full(known, len(slots))
+        rows[slots] = np.arange(len(slots))
+        patterns = np.bincount(rows[pairs.slots] * GRID**2 + cells(here, GRID), counts, (len(slots) + 1) * GRID**2)
+        return Ranking(slots, similarity[slots], support[slots], patterns.reshape(-1, GRID**2)[:-1])
+
+    def lookalikes(self, vector: Array, known: int, limit: int) -> list[int]:
+        """The slots of the photos whose vectors are nearest, among the first `known`."""
+        found: list[tuple[int, int]] = []
+        first = 0
+        for segment in self._segments:
+            if segment.forest:
+                items = np.array(segment.forest.get_nns_by_vector(vector.tolist(), limit, SEARCHED), np.int64)
+            else:
+                items = np.arange(len(segment.photo_ids))
+            items = items[first + items < known]
+            distances = ((segment.vectors[items].astype(np.int32) - vector) ** 2).sum(axis=1)
+            found += zip(distances.tolist(), (first + items).tolist())
+            first += len(segment.photo_ids)
+        return [slot for _, slot in sorted(found)[:limit]]
+
+
+def _best_in_each_photo(hits: Hits) -> Hits:
+    """The paper's pairs P: one partner a keypoint in each photo. They run by photo, then by keypoint."""
+    keys = hits.slots.astype(np.int64) << 16 | hits.keypoints
+    order = np.argsort(keys << 24 | hits.distances << 16 | hits.places & 0xFFFF)
+    return hits.where(order[np.diff(keys[order], prepend=-1) > 0])
+
+
+def _spread(ranking: Ranking, m: int) -> list[int]:
+    """Take the best, but discount those that show what the chosen show, or one common object takes every place."""
+    enough = ranking.support >= MIN_SUPPORT
+    slots, merit = ranking.slots[enough], np.log(ranking.support[enough] / MIN_SUPPORT * 2)
+    patterns = unit(np.minimum(ranking.patterns[enough], MIN_SUPPORT).astype(np.float32))
+    chosen, redundancy = [], np.ones(len(slots))
+    for _ in range(min(m, len(slots))):
+        best = int(np.argmax(merit / redundancy))
+        chosen.append(int(slots[best]))
+        merit[best] = 0
+        redundancy += (patterns @ patterns[best]) ** 2
+    return chosen

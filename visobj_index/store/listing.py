@@ -1,0 +1,73 @@
+"""The queries behind what users read."""
+
+import json
+import os
+from dataclasses import asdict
+
+from ..errors import UnknownObject
+from ..results import Problem, Sighting, Status, VisualObject
+from . import configuration, files
+from .database import Store
+
+_PATH = "cast(folders.raw_path || files.raw_name as blob)"
+_FILES = "visobj_files as files join visobj_folders as folders using (folder_id)"
+
+
+def objects(store: Store, kind: str | None, min_photos: int) -> list[VisualObject]:
+    rows = store.run(
+        "select object_id, name, kind, parent_id, photos, first_seen, last_seen from visobj_objects"
+        " where kind = coalesce(?, kind) and photos >= ? order by photos desc, object_id",
+        *(kind, min(min_photos, 2**62)),
+    )
+    return [VisualObject(*row) for row in rows]
+
+
+def resolve(store: Store, reference: int | str) -> int:
+    """The present id of an object. Where a number could be an id or a name, it is the id."""
+    text = files.readable(os.fsencode(str(reference)))
+    number = int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else None
+    object_id = store.value("select object_id from visobj_identities where object_id = ?", number)
+    object_id = object_id or store.value("select object_id from visobj_identities where name = ?", text)
+    if not object_id:
+        raise UnknownObject(f"there is no object {text}; `visobj objects` lists them")
+    while successor := store.value("select merged_into from visobj_identities where object_id = ?", object_id):
+        object_id = successor
+    if not store.value("select prototypes from visobj_identities where object_id = ?", object_id):
+        raise UnknownObject(f"object {text} has gone: too few of its photos are left")
+    return object_id
+
+
+def sightings(store: Store, object_id: int) -> list[Sighting]:
+    rows = store.run(
+        "select object_id, name, kind, photo_id, path, taken_at, polygon, score from visobj_sightings"
+        " where object_id = ? order by taken_at, path",
+        object_id,
+    )
+    return [Sighting(*row[:4], real_path(store, row[3], row[4]), row[5], json.loads(row[6]), row[7]) for row in rows.fetchall()]
+
+
+def real_path(store: Store, photo_id: int, shown: str) -> str:
+    """A path that opens, also where the name is not UTF-8 and the views show escapes."""
+    if "\\x" not in shown:
+        return shown
+    sql = f"select {_PATH} from {_FILES} where photo_id = ? and folders.path || files.name = ?"
+    return os.fsdecode(store.value(sql, photo_id, shown))
+
+
+def status(store: Store) -> Status:
+    settings, folders = configuration.stored_settings(store), files.folders(store)
+    counts = dict(store.rows("select status, count(*) from visobj_files group by status"))
+    failed = store.rows(f"select {_PATH}, error from {_FILES} where status = 'failed' order by 1")
+    return Status(
+        photos=store.value("select count(*) from visobj_contents where present"),
+        files=counts.get("indexed", 0),
+        missing=counts.get("missing", 0),
+        fragments=store.value("select count(*) from visobj_regions where prototype_id is not null") // 2,
+        prototypes=store.value("select count(*) from visobj_prototypes where fragments >= ?", settings.min_fragments),
+        objects=store.value("select count(*) from visobj_identities where prototypes and kind = 'object'"),
+        versions={name: store.meta(f"{name}_version") for name in ("schema", "features", "vocabulary")},
+        settings=asdict(settings),
+        folders=[os.path.normpath(os.fsdecode(folder.path)) for folder in folders],
+        offline=[problem for folder in folders for problem in files.offline_places(folder)],
+        failed=[Problem(os.fsdecode(path), error) for path, error in failed],
+    )

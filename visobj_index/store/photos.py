@@ -1,0 +1,85 @@
+"""Each distinct photo's features, and the segments that index them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import versions
+from ..compiled import Array
+from ..extraction import Features
+from ..features.keypoints import Keypoints
+from ..retrieval.forest import DIMENSIONS
+from .database import Store
+
+
+class SegmentRow(NamedTuple):
+    name: str
+    first_photo: int
+    last_photo: int
+    tier: int
+
+
+def next_photo_id(store: Store) -> int:
+    return (store.value("select seq from sqlite_sequence where name = 'visobj_contents'") or 0) + 1
+
+
+def photo_with(store: Store, digest: bytes) -> int | None:
+    return store.value("select photo_id from visobj_contents where digest = ?", digest)
+
+
+def put_photo(store: Store, photo_id: int, digest: bytes, features: Features) -> None:
+    """It counts as present once a file is recorded with it."""
+    keypoints = features.keypoints
+    store.run(
+        "insert into visobj_contents values (?, ?, 0, ?, ?, ?, ?, ?, ?)",
+        *(photo_id, digest, *features.size, features.taken_at),
+        *(versions.FEATURES, len(keypoints), features.vector.tobytes()),
+    )
+    store.run("insert into visobj_keypoints values (?, ?, ?, ?)", photo_id, *keypoints.size, keypoints.to_bytes())
+
+
+def keypoints_of(store: Store, photo_id: int) -> Keypoints:
+    ((width, height, data),) = store.rows("select width, height, data from visobj_keypoints where photo_id = ?", photo_id)
+    return Keypoints.from_bytes((width, height), data)
+
+
+def sizes_of(store: Store, photo_id: int) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Of the working image, and of the photo."""
+    (row,) = store.rows(
+        "select working.width, working.height, photo.width, photo.height"
+        " from visobj_keypoints as working join visobj_contents as photo using (photo_id) where photo_id = ?",
+        photo_id,
+    )
+    return row[:2], row[2:]
+
+
+def digests(store: Store) -> dict[int, bytes]:
+    return dict(store.run("select photo_id, digest from visobj_contents order by photo_id"))
+
+
+def clear(store: Store) -> None:
+    """Forget every photo. The paths of those that were present stay, marked so that a scan reads them again."""
+    for table in ("contents", "keypoints", "segments", "fragments", "regions"):
+        store.run(f"delete from visobj_{table}")
+    store.run("delete from visobj_files where status = 'missing'")
+    store.run("update visobj_files set status = 'failed', photo_id = null, retry = 'always'")
+
+
+def summaries(store: Store, first: int, last: int) -> tuple[Array, Array, Array]:
+    """The ids, keypoint counts and vectors of a run of photos."""
+    rows = store.rows(
+        "select photo_id, keypoint_count, vector from visobj_contents where photo_id between ? and ? order by photo_id",
+        *(first, last),
+    )
+    photo_ids, counts = (np.array([row[column] for row in rows], np.int64) for column in (0, 1))
+    return photo_ids, counts, np.frombuffer(b"".join(row[2] for row in rows), np.int8).reshape(-1, DIMENSIONS)
+
+
+def segments(store: Store) -> list[SegmentRow]:
+    return list(map(SegmentRow._make, store.run("select * from visobj_segments order by first_photo")))
+
+
+def put_segment(store: Store, row: SegmentRow) -> None:
+    """It replaces those within its run."""
+    store.run("delete from visobj_segments where first_photo between ? and ?", row.first_photo, row.last_photo)
+    store.run("insert into visobj_segments values (?, ?, ?, ?)", *row)

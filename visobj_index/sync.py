@@ -1,0 +1,113 @@
+"""Bringing the database into line with what a scan found. The heavy libraries load only if a file must be read."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from .results import Problem, Progress, Report
+from .scan import Arrival, Differences
+from .settings import Settings
+from .store import files
+from .store.database import Store
+from .store.files import File
+from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from .cache import Cache
+
+OnProgress = Callable[[Progress], None]
+
+
+class Parts:
+    """What an open index consists of."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.workspace = store, Workspace(store.path)
+
+    @cached_property
+    def cache(self) -> "Cache":
+        from .cache import Cache
+
+        return Cache(self.store, self.workspace)
+
+
+class Sync:
+    """One run of `add`."""
+
+    def __init__(self, parts: Parts, settings: Settings, workers: int | None, progress: OnProgress | None) -> None:
+        self._parts, self._store, self._settings, self._workers = parts, parts.store, settings, workers
+        self._on_progress = progress or (lambda _: None)
+        self._done = self._total = 0
+        self._roots: dict[int, bytes] = {}
+        self.report = Report()
+        self.forming_objects = True
+
+    def apply(self, differences: Differences) -> Report:
+        self.report.unchanged += differences.unchanged
+        self.report.offline += differences.offline
+        arrivals = self._follow_renames(differences)
+        # A file as large as one that vanished may be the same, moved. Reading those first keeps its objects whole.
+        sizes = {file.size for file in differences.vanished}
+        self._total += len(arrivals)
+        self.ingest([arrival for arrival in arrivals if arrival.file.size in sizes])
+        self._retire(differences.vanished, differences.excluded)
+        self.ingest([arrival for arrival in arrivals if arrival.file.size not in sizes])
+        return self.report
+
+    def ingest(self, arrivals: Sequence[Arrival]) -> None:
+        if not arrivals:
+            return
+        self._total = max(self._total, self._done + len(arrivals))
+        self._tell()
+        from .ingest import Ingest
+
+        parts = self._parts
+        self._roots = {folder.folder_id: folder.path for folder in files.folders(self._store)}
+        ingest = Ingest(self._store, parts.cache, parts.workspace, self._settings, self._workers, self._tell)
+        with closing(ingest.run(arrivals, self._record)) as batches:
+            for count in batches:
+                self._done += count
+                self._tell()
+
+    def _tell(self, notice: str | None = None) -> None:
+        self._on_progress(Progress(self._done, self._total, notice))
+
+    def _record(self, found: list[File], new_photos: set[int]) -> None:
+        self._settle(files.put_files(self._store, found) | new_photos)
+        self.report.added += len(new_photos)
+        self.report.recognised += sum(file.status == "indexed" for file in found) - len(new_photos)
+        for file in found:
+            if file.error:
+                self.report.failed.append(Problem(os.fsdecode(self._roots[file.folder_id] + file.name), file.error))
+
+    def _follow_renames(self, differences: Differences) -> list[Arrival]:
+        """A file with the size, time and inode of one that vanished is that file, and need not be read."""
+        vanished = {file.stamp: file for file in differences.vanished if file.photo_id and file.inode}
+        renamed = [arrival.file for arrival in differences.arrivals if arrival.file.stamp in vanished]
+        if renamed:
+            with self._store.writing():
+                known = {stamp: file.photo_id for stamp, file in vanished.items() if self._is_current(file)}
+                self._record([file._replace(photo_id=known[file.stamp]) for file in renamed if file.stamp in known], set())
+        return [arrival for arrival in differences.arrivals if not renamed or arrival.file.stamp not in known]
+
+    def _retire(self, vanished: list[File], excluded: list[File]) -> None:
+        if not vanished and not excluded:
+            return
+        with self._store.writing():
+            lost = [file._replace(status="missing") for file in vanished if file.photo_id and self._is_current(file)]
+            files.drop_files(self._store, [*excluded, *(file for file in vanished if not file.photo_id)])
+            self._settle(files.put_files(self._store, lost) | {file.photo_id for file in excluded if file.photo_id})
+            self.report.missing += sum(map(self._is_current, lost))
+
+    def _is_current(self, file: File) -> bool:
+        """Another process may have dealt with it since the scan."""
+        return files.file_at(self._store, file.folder_id, file.name) == file
+
+    def _settle(self, photos: set[int]) -> None:
+        changed = files.settle_presence(self._store, photos)
+        if changed and self.forming_objects:
+            from .objects.update import update_objects
+
+            update_objects(self._store, changed, self._settings)

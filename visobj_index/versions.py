@@ -1,0 +1,4 @@
+"""The formats that an index records. Keypoints of different versions cannot be compared."""
+
+FEATURES = 1  # raise it whenever the same photo would give other keypoints
+VOCABULARY = 1  # raise it with every new vocabulary.npz

@@ -18,9 +18,9 @@ from visobj_index.retrieval import vocabulary
 from visobj_index.retrieval.forest import TEXTURE_VALUES
 from visobj_index.retrieval.vocabulary import CENTRES, Vocabulary, unit
 from visobj_index.settings import Settings
-import os
-WHITENED = int(os.environ.get("WD", 64))  # values kept of a descriptor
-QUANTISED = int(os.environ.get("QD", 32))  # of those, the values that choose its word
+
+WHITENED = 64  # values kept of a descriptor
+QUANTISED = 32  # of those, the values that choose its word
 COARSE = 32
 SETTINGS = Settings()
 
@@ -65,14 +65,14 @@ def discriminant_whitening(centred, differences):
     """Make the noise between two views round, then keep the axes with most signal (Mikolajczyk and Matas)."""
     noise, axes = principal_axes(differences, 128)
     rounding = axes / np.sqrt(noise + 0.05 * noise.mean())
-    signal, axes = principal_axes(centred @ rounding, WHITENED)
-    return (rounding @ axes * signal ** -float(os.environ.get("WP", 0))).astype(np.float32)
+    _, axes = principal_axes(centred @ rounding, WHITENED)
+    return (rounding @ axes).astype(np.float32)
 
 
 def sign_rotation(points, rng):
     """64 directions whose signs lose the least (iterative quantisation, Gong and Lazebnik)."""
     rotation = np.linalg.qr(rng.normal(size=(64, 64)))[0][: points.shape[1]]
-    for _ in range(int(os.environ.get("ITQ", 20))):
+    for _ in range(20):
         u, _, vt = np.linalg.svd(points.T @ np.sign(points @ rotation), full_matrices=False)
         rotation = u @ vt
     return rotation.astype(np.float32)

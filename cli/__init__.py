@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-COMMANDS = ("demo", "add", "objects", "show", "match", "status", "rebuild")
+COMMANDS = ("demo", "add", "watch", "objects", "show", "match", "status", "remove", "relocate", "check", "rebuild")
 
 
 class Commands(click.Group):

@@ -6,8 +6,8 @@ import click
 from ..errors import VisobjError
 from ..index import Index
 from . import options
-from .output import counted, say
-from .progress import showing_progress, tell_report
+from .output import say
+from .progress import showing_progress, summary, tell_report
 
 
 @click.command()
@@ -35,8 +35,7 @@ def add(
         with showing_progress() as progress:
             report = index.add(*paths, exclude=exclude, workers=workers, progress=progress)
         tell_report(report)
-        status = index.status()
-        say(f"The index has {counted(status.objects, 'object')} in {counted(status.photos, 'photo')}.")
+        say(summary(index))
 
 
 def open_for_adding(database: str, paths: tuple[str, ...], preset: str | None, settings: dict[str, Any]) -> Index:

@@ -33,4 +33,5 @@ def demo(folder: Path, form: str) -> None:
         found = index.objects()
         index.draw_sheet(sheet, *(one.object_id for one in found))
     print_objects(found, form)
-    say(f"Open {sheet} to see each object outlined. Then try: visobj show {shlex.quote(str(database))} {found[0].object_id}")
+    say(f"Open {sheet} to see each object outlined.")
+    say(f"Then try: visobj show {shlex.quote(str(database))} {found[0].object_id}")

@@ -13,7 +13,9 @@ from ..settings import PRESETS, Settings
 database = click.argument("database", metavar="DB", type=click.Path())
 preset = click.option("--preset", type=click.Choice(list(PRESETS)), help="A named set of settings.")
 workers = click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Threads. [default: one a core]")
-exclude = click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out matching files and folders, from now on.")
+exclude = click.option(
+    "--exclude", multiple=True, metavar="GLOB", help="Leave out matching files and folders, from now on."
+)
 
 
 def _parse_settings(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:

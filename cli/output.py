@@ -37,7 +37,7 @@ def printable(value: object) -> str:
 
 
 def say(message: str) -> None:
-    click.echo(printable(message), err=True)
+    print(printable(message), file=sys.stderr, flush=True)  # a progress bar takes over sys.stderr, and keeps below it
 
 
 def counted(number: int, noun: str) -> str:
@@ -70,7 +70,9 @@ def _print_table(rows: Sequence[Row], columns: Sequence[str]) -> None:
     lines += [[_table_cell(row[column]) for column in columns] for row in rows]
     widths = [max(map(len, cells)) for cells in zip(*lines)]
     aligns = [str.rjust if isinstance(rows[0][column], int | float) else str.ljust for column in columns]
-    texts = ["  ".join(align(cell, width) for align, cell, width in zip(aligns, line, widths)).rstrip() for line in lines]
+    texts = [
+        "  ".join(align(cell, width) for align, cell, width in zip(aligns, line, widths)).rstrip() for line in lines
+    ]
     click.echo("\n".join([click.style(texts[0], bold=True), *texts[1:]]))
 
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import Any
 
+from ..index import Index
 from ..results import Progress, Report
 from .output import counted, say
 
@@ -23,11 +24,18 @@ class _Meter:
         self._logged = time.monotonic()
 
     def __call__(self, progress: Progress) -> None:
+        if not progress.done:
+            self._logged = time.monotonic()
         if progress.notice:
-            self._bar.console.out(progress.notice, highlight=False) if self._bar else say(progress.notice)
+            say(progress.notice)
+        elif progress.done >= progress.total:
+            self._stack.close()
+            self._bar = self._first = None
         elif sys.stderr.isatty():
             self._bar = self._bar or self._start_bar()
-            self._bar.update(self._bar.task_ids[0], completed=progress.done, total=progress.total, description=self._text(progress))
+            self._bar.update(
+                self._bar.task_ids[0], completed=progress.done, total=progress.total, description=self._text(progress)
+            )
         elif (text := self._text(progress)) and time.monotonic() - self._logged > LOG_SECONDS:
             self._logged = time.monotonic()
             say(text)
@@ -36,7 +44,9 @@ class _Meter:
         text = f"{progress.done:,} of {counted(progress.total, 'file')}"
         if self._first and progress.done > self._first[1]:
             rate = (progress.done - self._first[1]) / (time.monotonic() - self._first[0])
-            return f"{text}, {rate:.1f} a second, {timedelta(seconds=round((progress.total - progress.done) / rate))} left"
+            return (
+                f"{text}, {rate:.1f} a second, {timedelta(seconds=round((progress.total - progress.done) / rate))} left"
+            )
         if progress.done:  # the rate counts from the first batch, which may have waited for the compiler
             self._first = time.monotonic(), progress.done
         return text
@@ -56,6 +66,11 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
         yield _Meter(stack)
 
 
+def summary(index: Index) -> str:
+    status = index.status()
+    return f"The index has {counted(status.objects, 'object')} in {counted(status.photos, 'photo')}."
+
+
 def tell_report(report: Report) -> None:
     for problem in report.offline:
         say(f"Offline, so left as it was: {problem.path}: {problem.error}")
@@ -72,5 +87,8 @@ def tell_report(report: Report) -> None:
         "missing": report.missing,
         "unreadable (`visobj status` lists them)": len(report.failed),
     }
-    parts = [f"Indexed {counted(report.added, 'photo')}", *(f"{count:,} {what}" for what, count in others.items() if count)]
+    parts = [
+        f"Indexed {counted(report.added, 'photo')}",
+        *(f"{count:,} {what}" for what, count in others.items() if count),
+    ]
     say("; ".join(parts) + ".")

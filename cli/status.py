@@ -25,7 +25,9 @@ def status(database: str, as_json: bool) -> None:
         return
     for key, value in facts.items():
         if isinstance(value, list):
-            lines = [item if isinstance(item, str) else f"{item['path']}: {item['error']}" for item in value] or ["none"]
+            lines = [item if isinstance(item, str) else f"{item['path']}: {item['error']}" for item in value] or [
+                "none"
+            ]
         elif isinstance(value, dict):
             lines = [" ".join(f"{name}={setting}" for name, setting in value.items())]
         else:

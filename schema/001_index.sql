@@ -3,7 +3,7 @@ create table visobj_meta (key text primary key, value text not null) without row
 
 -- Each path is kept as the bytes that the system gave, and as text for people and joins.
 create table visobj_folders (
-    folder_id integer primary key,
+    folder_id integer primary key autoincrement,
     raw_path blob not null unique,  -- ends with a separator
     path text not null,
     whole integer not null,  -- 0: only the files that were named, not their neighbours

@@ -10,13 +10,15 @@ if TYPE_CHECKING:
     from .errors import SettingsConflict, UnknownObject, UnreadableImage, VisobjError
     from .index import Index
     from .pairs import match
-    from .results import Fragment, Progress, Report, Sighting, Status, VisualObject
+    from .results import Event, Fragment, Progress, Removal, Report, Sighting, Status, VisualObject
     from .settings import Settings
 
 __all__ = [
+    "Event",
     "Fragment",
     "Index",
     "Progress",
+    "Removal",
     "Report",
     "Settings",
     "SettingsConflict",

@@ -36,7 +36,9 @@ class Cache:
         self._segments: dict[str, tuple[bytes | None, Segment]] = {}
 
     def keypoints(self, photo_id: int) -> Keypoints:
-        self._keypoints[photo_id] = found = self._keypoints.pop(photo_id, None) or photos.keypoints_of(self._store, photo_id)
+        self._keypoints[photo_id] = found = self._keypoints.pop(photo_id, None) or photos.keypoints_of(
+            self._store, photo_id
+        )
         if len(self._keypoints) > KEYPOINTS_KEPT:
             self._keypoints.popitem(last=False)
         return found
@@ -52,14 +54,17 @@ class Cache:
             self.forget()
         rows = photos.segments(self._store)
         self._segments = {row.name: self._segment(row) for row in rows}
-        photo_ids, counts, vectors = self._tail(rows)
+        photo_ids, _, vectors = self._tail(rows)
         tail = [*map(self.keypoints, photo_ids.tolist()), *(features.keypoints for features in newcomers.values())]
         summaries = (
             np.array([*photo_ids, *newcomers], np.int64),
             np.array([len(keypoints) for keypoints in tail], np.int64),
             np.vstack([vectors, *(features.vector for features in newcomers.values())]),
         )
-        return Retriever([*(segment for _, segment in self._segments.values()), segments.in_memory(summaries, lambda: tail)], settings)
+        return Retriever(
+            [*(segment for _, segment in self._segments.values()), segments.in_memory(summaries, lambda: tail)],
+            settings,
+        )
 
     def seal_tail(self) -> bool:
         """Turn a full tail into a segment, merged with the small ones before it. Call it while writing."""
@@ -75,9 +80,22 @@ class Cache:
 
     def replace(self, row: SegmentRow) -> None:
         """Write a run of photos as a segment with a name that no copy or backup of the database has used."""
-        row = row._replace(name=secrets.token_hex(8))
-        self._write(row, self._workspace.folder() / row.name)
-        photos.put_segment(self._store, row)
+        photos.drop_segments(self._store, row.first_photo, row.last_photo)
+        if len(photos.summaries(self._store, row.first_photo, row.last_photo)[0]):
+            row = row._replace(name=secrets.token_hex(8))
+            self._write(row, self._workspace.folder() / row.name)
+            photos.put_segment(self._store, row)
+
+    def wrong_segments(self) -> list[SegmentRow]:
+        """Those whose files pass as sound, yet hold other lists than their photos give."""
+        wrong = []
+        for row in photos.segments(self._store):
+            if segments.seal_of(stem := self._workspace.path / row.name):
+                summaries, keypoints = self._contents(row)
+                stored, expected = segments.open_segment(stem, summaries), segments.in_memory(summaries, keypoints)
+                if not all(map(np.array_equal, stored.postings, expected.postings)):
+                    wrong.append(row)
+        return wrong
 
     def sweep(self) -> None:
         """Delete the files of segments that the database does not name. Call it after a commit."""
@@ -106,7 +124,9 @@ class Cache:
         return segments.seal_of(stem), segments.open_segment(stem, summaries)
 
     def _write(self, row: SegmentRow, stem: Path) -> None:
-        summaries = photos.summaries(self._store, row.first_photo, row.last_photo)
-        photo_ids = summaries[0].tolist()
         with self._workspace.explaining():
-            segments.write_segment(stem, summaries, lambda: (photos.keypoints_of(self._store, one) for one in photo_ids))
+            segments.write_segment(stem, *self._contents(row))
+
+    def _contents(self, row: SegmentRow) -> tuple[segments.Summaries, segments.Photos]:
+        summaries = photos.summaries(self._store, row.first_photo, row.last_photo)
+        return summaries, lambda: (photos.keypoints_of(self._store, photo_id) for photo_id in summaries[0].tolist())

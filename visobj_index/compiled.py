@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-COMPILING = "Compiling the kernels for this processor. This happens once, and takes about 20 seconds."
+COMPILING = "Compiling the kernels for this processor. This happens once, and takes about 10 seconds."
 
 # Reordered sums let loops vectorise. The "no NaN, no infinity" promises are left out: degenerate fits produce both.
 _OPTIONS = {

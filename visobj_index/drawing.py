@@ -38,7 +38,9 @@ def draw_sheet(objects: Sequence[Sequence[Sighting]], path: PathLike) -> None:
         captions = [[_title(sightings)] for sightings in objects]
     if not rows:
         raise VisobjError("there is no object to draw")
-    sheet = Image.new("RGB", (max(map(len, rows)) * (TILE + GAP) + GAP, len(rows) * (TILE + CAPTION + GAP) + GAP), PAPER)
+    sheet = Image.new(
+        "RGB", (max(map(len, rows)) * (TILE + GAP) + GAP, len(rows) * (TILE + CAPTION + GAP) + GAP), PAPER
+    )
     with pool(cores()) as threads:
         tiles = [threads.map(_tile, row) for row in rows]
         for number, (row_tiles, row_captions) in enumerate(zip(tiles, captions)):
@@ -102,7 +104,9 @@ def _tile(sighting: Sighting) -> Image.Image:
     extent = max(1.0, 1.3 * np.ptp(points, axis=0).max())
     corner = (points.min(axis=0) + points.max(axis=0) - extent) / 2
     box = (*corner, *(corner + extent))
-    tile = Image.fromarray(picture.pixels).transform((side, side), Image.Transform.EXTENT, box, Image.Resampling.BILINEAR, fillcolor=PAPER)
+    tile = Image.fromarray(picture.pixels).transform(
+        (side, side), Image.Transform.EXTENT, box, Image.Resampling.BILINEAR, fillcolor=PAPER
+    )
     _outline(ImageDraw.Draw(tile), ((points - corner) * side / extent).tolist(), COLOURS[0])
     return tile.reduce(SUPERSAMPLING)
 

@@ -1,14 +1,15 @@
 """The public Index: short methods that call the parts."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from sqlite_utils import Database
 
 from . import scan
 from .errors import VisobjError
-from .results import KINDS, Report, Sighting, Status, VisualObject
+from .results import KINDS, Event, Removal, Report, Sighting, Status, VisualObject
 from .scan import PathLike
 from .settings import Settings
 from .store import configuration, listing
@@ -67,15 +68,44 @@ class Index:
         progress: OnProgress | None = None,
     ) -> Report:
         """Bring the index up to date with files and folders; with none, with the known folders."""
-        settings = self.settings
-        configuration.require(self._store, settings)
-        named = [path for one in paths for path in ([one] if isinstance(one, str | os.PathLike) else one)]
-        if paths and not named:
-            return Report()
-        targets = scan.register(self._store, named, [exclude] if isinstance(exclude, str) else exclude)
-        report = Sync(self._parts, settings, workers, progress).apply(scan.compare(self._store, targets))
-        self._store.checkpoint()
-        return report
+        return self._sync(self._register(paths, exclude), workers, progress)
+
+    def watch(
+        self,
+        *folders: PathLike,
+        poll: bool = False,
+        exclude: Sequence[str] = (),
+        workers: int | None = None,
+        progress: OnProgress | None = None,
+        stop: threading.Event | None = None,
+    ) -> Iterator[Event]:
+        """Add folders and keep up with them, for as long as the events are consumed and `stop` is not set."""
+        from .watch import Watcher
+
+        self._register(folders, exclude)
+        watcher = Watcher(self._parts, [scan.absolute(folder) for folder in folders], workers, progress)
+        return watcher.run(poll, stop or threading.Event())
+
+    def remove(self, *paths: PathLike, missing: bool = False) -> Removal:
+        """Forget files and folders and, with `missing`, the photos whose files are gone."""
+        from .upkeep import remove
+
+        return remove(self._parts, paths, missing)
+
+    def relocate(self, old: PathLike, new: PathLike, *, progress: OnProgress | None = None) -> Report:
+        """Follow a folder that now lies elsewhere, and scan it there."""
+        from .upkeep import relocate
+
+        configuration.require(self._store, self.settings)
+        return self._sync(relocate(self._store, old, new), None, progress)
+
+    def check(self, repair: bool = False) -> list[str]:
+        """How derived data differs from a recomputation; with `repair`, how it still does after deriving it again."""
+        from . import check
+
+        if repair:
+            check.repair(self._parts)
+        return check.check(self._parts)
 
     def rebuild(
         self,
@@ -113,3 +143,15 @@ class Index:
     def status(self) -> Status:
         with self._store.reading():
             return listing.status(self._store)
+
+    def _register(self, paths: Sequence[PathLike | Iterable[PathLike]], exclude: Sequence[str]) -> list[scan.Target]:
+        configuration.require(self._store, self.settings)
+        named = [path for one in paths for path in ([one] if isinstance(one, str | os.PathLike) else one)]
+        if paths and not named:  # an empty list is not "all known folders"
+            return []
+        return scan.register(self._store, named, [exclude] if isinstance(exclude, str) else exclude)
+
+    def _sync(self, targets: list[scan.Target], workers: int | None, progress: OnProgress | None) -> Report:
+        report = Sync(self._parts, self.settings, workers, progress).apply(scan.compare(self._store, targets))
+        self._store.checkpoint()
+        return report

@@ -1,6 +1,6 @@
 """The way of a photo: from its file to features, candidates, fragments and objects."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from itertools import islice
@@ -9,7 +9,8 @@ from typing import NamedTuple
 from .cache import Cache
 from .compiled import announcing_compiles
 from .extraction import Features
-from .matching.geometric import Match, match_geometric
+from .matching.geometric import match_geometric
+from .matching.verification import Match
 from .photos.crashes import CrashGuard, crashes_alone
 from .photos.reading import Refusal, identify, read
 from .polygons import outline_in_photo
@@ -46,18 +47,26 @@ class Ingest:
     """Reads and matches on threads. Only the calling thread uses the database."""
 
     def __init__(
-        self, store: Store, cache: Cache, workspace: Workspace, settings: Settings, workers: int | None, notice: Callable[[str], None]
+        self,
+        store: Store,
+        cache: Cache,
+        workspace: Workspace,
+        settings: Settings,
+        workers: int | None,
+        notice: Callable[[str], None],
     ) -> None:
         self._store, self._cache, self._settings, self._notice = store, cache, settings, notice
         self._workers, self._guard = workers or cores(), CrashGuard(workspace)
         self._under_way: dict[bytes, Future[Features | Refusal]] = {}
 
-    def run(self, arrivals: Sequence[Arrival], record: Record) -> Iterator[int]:
+    def run(self, arrivals: Sequence[Arrival], record: Record) -> Generator[int, None, None]:
         """Index files in the order given. Yields how many each transaction dealt with."""
         with ExitStack() as stack:
             stack.enter_context(announcing_compiles(self._notice))
             stack.enter_context(libraries_on_one_thread())
             stack.callback(self._guard.withdraw)
+            if self._store.db.conn.in_transaction:  # the caller may roll back, and the ids would be given out again
+                stack.callback(self._cache.forget)
             # Two pools, so that the next batch is read while this one is matched and written.
             self._readers, self._matchers = (stack.enter_context(pool(self._workers)) for _ in range(2))
             guilty = self._blame_crashes(arrivals, record)
@@ -107,7 +116,10 @@ class Ingest:
             for photo_id, search in searches.items():
                 for other in search.result():
                     known = newcomers[other].keypoints if other in newcomers else self._cache.keypoints(other)
-                    yield (photo_id, other), self._matchers.submit(match_geometric, newcomers[photo_id].keypoints, known, self._settings)
+                    yield (
+                        (photo_id, other),
+                        self._matchers.submit(match_geometric, newcomers[photo_id].keypoints, known, self._settings),
+                    )
 
         return {pair: matches for pair, work in ahead(started(), 64 * self._workers) if (matches := work.result())}
 
@@ -150,7 +162,9 @@ class Ingest:
         guilty = {path for path in sorted(set(suspects.values())) if crashes_alone(path, self._settings)}
         for path in guilty:
             with self._store.writing():
-                record([by_path[path].file._replace(status="failed", photo_id=None, error="it crashes the decoder")], set())
+                record(
+                    [by_path[path].file._replace(status="failed", photo_id=None, error="it crashes the decoder")], set()
+                )
         for marker in suspects:
             marker.unlink(missing_ok=True)
         return guilty

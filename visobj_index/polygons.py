@@ -5,6 +5,8 @@ import numpy as np
 
 from .compiled import Array, kernel
 
+_DIRECTIONS = np.array([turn(np.arange(32) * np.pi / 16) for turn in (np.cos, np.sin)], np.float32)
+
 
 def hull(points: Array) -> Array:
     return cv2.convexHull(np.ascontiguousarray(points, np.float32)).reshape(-1, 2)
@@ -40,6 +42,17 @@ def common_area(one: Array, other: Array) -> float:
     for n in range(count):
         doubled += kept[(n - 1) % count, 0] * kept[n, 1] - kept[(n - 1) % count, 1] * kept[n, 0]
     return abs(doubled) / 2
+
+
+def consensus(polygons: list[Array], share: float) -> Array:
+    """The hull of the corners that, in some direction, only that share of the polygons reach beyond."""
+    if len(polygons) == 1:
+        return polygons[0]
+    corners = np.concatenate(polygons)
+    reaches = corners @ _DIRECTIONS
+    farthest = np.maximum.reduceat(reaches, np.cumsum([0, *map(len, polygons[:-1])]))
+    limits = np.sort(farthest, axis=0)[-1 - int(share * len(polygons))]
+    return hull(corners[np.argmax(reaches == limits, axis=0)])
 
 
 def rescale(points: Array, size: tuple[int, int], to: tuple[int, int]) -> Array:

@@ -24,7 +24,9 @@ def rebuild(parts: Parts, settings: Settings, workers: int | None, progress: OnP
                 " connect it, or use `visobj relocate` or `visobj remove`"
             )
         former, digests = remember_objects(store), photos.digests(store)
-        known = [(file, folder) for folder in folders for file in files.files_in(store, folder) if file.status == "indexed"]
+        known = [
+            (file, folder) for folder in folders for file in files.files_in(store, folder) if file.status == "indexed"
+        ]
         known.sort(key=lambda pair: (pair[0].photo_id, pair[0].name))
         photos.clear(store)
         configuration.start_generation(store, settings)

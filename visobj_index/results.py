@@ -86,3 +86,23 @@ class Status:
     folders: list[str]
     offline: list[Problem]
     failed: list[Problem]
+
+
+@dataclass(frozen=True)
+class Removal:
+    files: int
+    photos: int  # fewer than the files, if copies remain
+    still_there: int  # files that lie in a known folder, where the next scan will find them again
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that the watcher saw. docs/watching.md lists the events."""
+
+    at: str
+    event: str
+    object_id: int | None = None
+    photo_id: int | None = None
+    other_object_id: int | None = None
+    path: str | None = None
+    error: str | None = None

@@ -27,6 +27,7 @@ class Arrival(NamedTuple):
     path: bytes
     file: File  # with no photo yet, except in a rebuild
     digest: bytes | None = None  # in a rebuild, what the content must be for the photo to keep its id
+    again: bool = False  # it has not changed, but what made it fail may have
 
 
 @dataclass
@@ -89,10 +90,13 @@ def compare(store: Store, targets: Sequence[Target]) -> Differences:
             listing = _list(folder, names, known, files.holds_photos(store, folder))
         for name, stamp in sorted(listing.files.items()):
             old = known.pop(name, None)
-            if old and old.stamp[:2] == stamp[:2] and old.status != "missing" and old.retry not in due:
+            same = old is not None and old.stamp[:2] == stamp[:2] and old.status != "missing"
+            if old and same and old.retry not in due:
                 differences.unchanged += 1
             else:
-                differences.arrivals.append(Arrival(folder.path + name, File(folder.folder_id, name, *stamp)))
+                differences.arrivals.append(
+                    Arrival(folder.path + name, File(folder.folder_id, name, *stamp), again=same)
+                )
         for file in known.values():
             if is_excluded(folder.path, file.name, folder.excludes):
                 differences.excluded.append(file)
@@ -104,7 +108,7 @@ def compare(store: Store, targets: Sequence[Target]) -> Differences:
 
 def _list(folder: Folder, names: list[bytes], known: dict[bytes, File], holds_photos: bool) -> Listing:
     listing = Listing()
-    if reason := _why_offline(folder.path, holds_photos):
+    if reason := why_offline(folder.path, holds_photos):
         return Listing(unreachable={b"": reason})
     for name in names:
         if not os.path.isdir(folder.path + name):
@@ -114,11 +118,13 @@ def _list(folder: Folder, names: list[bytes], known: dict[bytes, File], holds_ph
     for name in known.keys() - listing.files.keys():
         if not folder.whole or not is_listed(name):  # the user once named it
             look_at(folder.path, name, listing)
-    listing.files = {name: stamp for name, stamp in listing.files.items() if not is_excluded(folder.path, name, folder.excludes)}
+    listing.files = {
+        name: stamp for name, stamp in listing.files.items() if not is_excluded(folder.path, name, folder.excludes)
+    }
     return listing
 
 
-def _why_offline(root: bytes, holds_photos: bool) -> str | None:
+def why_offline(root: bytes, holds_photos: bool) -> str | None:
     try:
         with os.scandir(root) as entries:
             if holds_photos and all(is_skipped(entry.name) for entry in entries):
@@ -132,14 +138,18 @@ def _is_under(name: bytes, places: Iterable[bytes]) -> bool:
     return any(not place or name == place or name.startswith(place + SEPARATOR) for place in places)
 
 
-def _note_offline(store: Store, folder: Folder, names: list[bytes], listing: Listing, unseen: dict[bytes, File]) -> list[Problem]:
+def _note_offline(
+    store: Store, folder: Folder, names: list[bytes], listing: Listing, unseen: dict[bytes, File]
+) -> list[Problem]:
     # A dead link is worth a mention only if photos lay behind it.
     found = {
         os.fsdecode(place): reason
         for place, reason in listing.unreachable.items()
         if not os.path.islink(folder.path + place) or any(_is_under(name, [place]) for name in unseen)
     }
-    elsewhere = {place: why for place, why in folder.unreachable.items() if place and not _is_under(os.fsencode(place), names)}
+    elsewhere = {
+        place: why for place, why in folder.unreachable.items() if place and not _is_under(os.fsencode(place), names)
+    }
     if (unreachable := elsewhere | found) != folder.unreachable:
         with store.writing():
             files.set_unreachable(store, folder, unreachable)

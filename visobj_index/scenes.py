@@ -74,7 +74,9 @@ def _word(rng: Generator, syllables: int) -> str:
     return "".join(rng.choice(SYLLABLES, syllables))
 
 
-def _shapes(rng: Generator, size: tuple[int, int], count: int, radius: float, onto: Image.Image | None = None) -> Image.Image:
+def _shapes(
+    rng: Generator, size: tuple[int, int], count: int, radius: float, onto: Image.Image | None = None
+) -> Image.Image:
     """Overlapping discs, polygons and strokes, the large ones first."""
     image = onto or Image.new("RGB", size, _colour(rng, 0.5))
     draw = ImageDraw.Draw(image)
@@ -127,6 +129,9 @@ def _poster(rng: Generator) -> Image.Image:
 
 
 def _table(rng: Generator, size: tuple[int, int]) -> Image.Image:
-    grain = sum(cv2.resize(rng.normal(0, 7, (rows, rows // 8 + 2)), size, interpolation=cv2.INTER_CUBIC) for rows in (6, 40, 200))
+    grain = sum(
+        cv2.resize(rng.normal(0, 7, (rows, rows // 8 + 2)), size, interpolation=cv2.INTER_CUBIC)
+        for rows in (6, 40, 200)
+    )
     wood = np.asarray(grain)[..., None] + _colour(rng, rng.uniform(0.4, 0.7), 0.18)
     return _shapes(rng, size, 260, 60, Image.fromarray(wood.clip(0, 255).astype(np.uint8)))

@@ -40,8 +40,8 @@ class Sync:
         self._parts, self._store, self._settings, self._workers = parts, parts.store, settings, workers
         self._on_progress = progress or (lambda _: None)
         self._done = self._total = 0
-        self._roots: dict[int, bytes] = {}
         self.report = Report()
+        self.recorded: list[tuple[str, File]] = []  # each path whose state changed
         self.forming_objects = True
 
     def apply(self, differences: Differences) -> Report:
@@ -64,7 +64,6 @@ class Sync:
         from .ingest import Ingest
 
         parts = self._parts
-        self._roots = {folder.folder_id: folder.path for folder in files.folders(self._store)}
         ingest = Ingest(self._store, parts.cache, parts.workspace, self._settings, self._workers, self._tell)
         with closing(ingest.run(arrivals, self._record)) as batches:
             for count in batches:
@@ -75,12 +74,18 @@ class Sync:
         self._on_progress(Progress(self._done, self._total, notice))
 
     def _record(self, found: list[File], new_photos: set[int]) -> None:
-        self._settle(files.put_files(self._store, found) | new_photos)
+        roots = {folder.folder_id: folder.path for folder in files.folders(self._store)}
+        # Another process may have removed the folder, or recorded the same, since the scan.
+        found = [file for file in found if file.folder_id in roots]
+        news = [file for file in found if not self._is_current(file)]
+        self._settle(files.put_files(self._store, news) | new_photos)
         self.report.added += len(new_photos)
-        self.report.recognised += sum(file.status == "indexed" for file in found) - len(new_photos)
-        for file in found:
-            if file.error:
-                self.report.failed.append(Problem(os.fsdecode(self._roots[file.folder_id] + file.name), file.error))
+        self.report.recognised += max(0, sum(file.status == "indexed" for file in found) - len(new_photos))
+        paths = {file: os.fsdecode(roots[file.folder_id] + file.name) for file in found}
+        self.report.failed += [Problem(path, file.error) for file, path in paths.items() if file.error]
+        kept = [file for file in news if self._is_current(file)]  # the old path of a moved photo is not
+        self.report.missing += sum(file.status == "missing" for file in kept)
+        self.recorded += [(paths[file], file) for file in kept]
 
     def _follow_renames(self, differences: Differences) -> list[Arrival]:
         """A file with the size, time and inode of one that vanished is that file, and need not be read."""
@@ -89,20 +94,23 @@ class Sync:
         if renamed:
             with self._store.writing():
                 known = {stamp: file.photo_id for stamp, file in vanished.items() if self._is_current(file)}
-                self._record([file._replace(photo_id=known[file.stamp]) for file in renamed if file.stamp in known], set())
+                self._record(
+                    [file._replace(photo_id=known[file.stamp]) for file in renamed if file.stamp in known], set()
+                )
         return [arrival for arrival in differences.arrivals if not renamed or arrival.file.stamp not in known]
 
     def _retire(self, vanished: list[File], excluded: list[File]) -> None:
         if not vanished and not excluded:
             return
         with self._store.writing():
-            lost = [file._replace(status="missing") for file in vanished if file.photo_id and self._is_current(file)]
             files.drop_files(self._store, [*excluded, *(file for file in vanished if not file.photo_id)])
-            self._settle(files.put_files(self._store, lost) | {file.photo_id for file in excluded if file.photo_id})
-            self.report.missing += sum(map(self._is_current, lost))
+            self._settle({file.photo_id for file in excluded if file.photo_id})
+            self._record(
+                [file._replace(status="missing") for file in vanished if file.photo_id and self._is_current(file)],
+                set(),
+            )
 
     def _is_current(self, file: File) -> bool:
-        """Another process may have dealt with it since the scan."""
         return files.file_at(self._store, file.folder_id, file.name) == file
 
     def _settle(self, photos: set[int]) -> None:

@@ -8,12 +8,14 @@ from pathlib import Path
 from .errors import VisobjError
 
 # Backup tools leave out a folder with this file, and so does our own walk.
-TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# A cache of visobj-index. It is rebuilt from the database if deleted.\n"
+TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# A cache of visobj-index. Safe to delete.\n"
 
 
 class Workspace:
     def __init__(self, database: Path | None) -> None:
-        self._temporary = None if database else tempfile.TemporaryDirectory(prefix="visobj-", ignore_cleanup_errors=True)
+        self._temporary = (
+            None if database else tempfile.TemporaryDirectory(prefix="visobj-", ignore_cleanup_errors=True)
+        )
         self.path = Path(self._temporary.name if self._temporary else f"{database}.visobj")
 
     def folder(self) -> Path:

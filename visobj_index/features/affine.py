@@ -8,17 +8,17 @@ import math
 import numpy as np
 
 from ..compiled import Array, helper, kernel
+from .detectors import vertex
 from .pyramid import Pyramid, patch_grid, patch_window, polar_gradients, sample_patch
-import os
+
 SIDE = 15
-RADIUS = float(os.environ.get("SRAD", 5.0))  # in sigmas
+RADIUS = 5.0  # in sigmas
 GRID = patch_grid(SIDE, RADIUS)
 WINDOW = patch_window(SIDE, 0.5)
-SHAPE_STEPS = int(os.environ.get("SSTEPS", 3))
-SBLUR = float(os.environ.get("SBLUR", 0.5))
-MAX_STRETCH = float(os.environ.get("STRETCH", 5.0))  # longer ellipses lie on edges, and slide along them
+SHAPE_STEPS = 3
+BLUR = 0.5  # of the level sampled, in sigmas
+MAX_STRETCH = 5.0  # longer ellipses lie on edges, and slide along them
 DIRECTIONS = 36
-SECOND_PEAK = float(os.environ.get("SECOND", 1.0))  # a direction nearly as strong as the best may win in the next photo, so it gets a region too
 
 
 @kernel
@@ -31,21 +31,16 @@ def adapt(pyramid: Pyramid, peaks: Array, limit: int) -> Array:
         sigma = peaks[i, 2]
         region[0], region[1], region[2], region[3], region[4], region[5] = peaks[i, 0], peaks[i, 1], sigma, 0, 0, sigma
         for step in range(SHAPE_STEPS + 1):
-            sample_patch(pyramid, region, SBLUR * sigma, GRID, patch, scratch)
+            sample_patch(pyramid, region, BLUR * sigma, GRID, patch, scratch)
             if step == SHAPE_STEPS or _round_off(region, patch) or not _stretch(region) <= MAX_STRETCH:
                 break
         if not _stretch(region) <= MAX_STRETCH:
             continue
-        strongest = _direction_histogram(patch, scratch, histogram)
-        for k in range(1, DIRECTIONS + 1):
-            before, here, after = histogram[k - 1], histogram[k], histogram[k + 1]
-            if here > before and here >= after and here >= SECOND_PEAK * strongest:
-                if count == limit:
-                    return regions
-                direction = k - 1 + 0.5 * (before - after) / (before - 2 * here + after)
-                cos, sin = math.cos(2 * math.pi * direction / DIRECTIONS), math.sin(2 * math.pi * direction / DIRECTIONS)
-                _compose(region, cos, -sin, sin, cos, regions[count])
-                count += 1
+        angle = _main_direction(patch, scratch, histogram)
+        _compose(region, math.cos(angle), -math.sin(angle), math.sin(angle), math.cos(angle), regions[count])
+        count += 1
+        if count == limit:
+            break
     return regions[:count]
 
 
@@ -60,12 +55,13 @@ def _round_off(region: Array, patch: Array) -> bool:
     for i in range(len(below)):
         gx, gy = right[i] - left[i], below[i] - patch[i]
         xx, xy, yy = xx + weights[i] * gx * gx, xy + weights[i] * gx * gy, yy + weights[i] * gy * gy
-    root = math.sqrt(max(xx * yy - xy * xy, 1e-30))
+    root = math.sqrt(abs(xx * yy - xy * xy) + 1e-30)
     if xx + yy < 2.005 * root:
         return True
     # The inverse square root of the second moment matrix, scaled to determinant 1.
     norm = 1 / math.sqrt(root * (xx + yy + 2 * root))
-    _compose(region, (yy + root) * norm, -xy * norm, -xy * norm, (xx + root) * norm, region)
+    across, skew, down = float((yy + root) * norm), float(-xy * norm), float((xx + root) * norm)
+    _compose(region, across, skew, skew, down, region)
     return False
 
 
@@ -86,22 +82,22 @@ def _stretch(region: Array) -> float:
 
 
 @helper
-def _direction_histogram(patch: Array, scratch: Array, histogram: Array) -> float:
-    """Fill histogram[1 : DIRECTIONS + 1], smoothed and with its ends wrapped around, and return its maximum."""
+def _main_direction(patch: Array, scratch: Array, histogram: Array) -> float:
+    """The commonest direction of the gradients, in radians. A second one would cost a place its region."""
     polar_gradients(patch, SIDE, WINDOW, DIRECTIONS, scratch)
     for k in range(len(histogram)):
         histogram[k] = 0
     for i in range(SIDE, SIDE * (SIDE - 1)):
-        k = np.uint32(scratch[1, i])
+        k = int(scratch[1, i])
         share = scratch[0, i] * (scratch[1, i] - np.float32(k))
         histogram[k + 1] += scratch[0, i] - share
         histogram[k + 2] += share
     histogram[1] += histogram[DIRECTIONS + 1]
-    strongest = 0.0
-    for _ in range(4):
-        before, histogram[DIRECTIONS + 1], strongest = histogram[DIRECTIONS], histogram[1], 0.0
+    for _ in range(4):  # smooth it around the circle; bins 0 and DIRECTIONS + 1 repeat the far ends
+        before, histogram[DIRECTIONS + 1] = histogram[DIRECTIONS], histogram[1]
         for k in range(1, DIRECTIONS + 1):
             before, histogram[k] = histogram[k], before + histogram[k] + histogram[k + 1]
-            strongest = max(strongest, histogram[k])
-    histogram[0], histogram[DIRECTIONS + 1] = histogram[DIRECTIONS], histogram[1]
-    return strongest
+    histogram[0], histogram[DIRECTIONS + 1], best = histogram[DIRECTIONS], histogram[1], 1
+    for k in range(2, DIRECTIONS + 1):
+        best = k if histogram[k] > histogram[best] else best
+    return 2 * math.pi / DIRECTIONS * (best - 1 + vertex(histogram[best - 1], histogram[best], histogram[best + 1]))

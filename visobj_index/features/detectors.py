@@ -7,13 +7,13 @@ import numpy as np
 
 from ..compiled import Array, helper, kernel
 from .pyramid import BASE_SIGMA, LEVELS, STEPS, Pyramid, blur, level_sigma
-import os
-WEAKEST = float(os.environ.get("WEAKEST", 0.006))  # as a contrast from 0 to 1: below this, peaks are sensor and JPEG noise
+
+WEAKEST = 0.006  # as a contrast from 0 to 1: below this, peaks are sensor and JPEG noise
 HARRIS_ALPHA = 0.04
 BORDER = 3
-CELL = int(os.environ.get("CELL", 32))  # px; about the smallest thing worth finding
-EVEN = float(os.environ.get("EVEN", 0.4))
-BIG = float(os.environ.get("BIG", 0.75))
+CELL = 32  # px; peaks compete within cells of this size
+CONTRAST_POWER = 0.4  # low, so that a faint thing beside a busy one keeps its share
+SCALE_POWER = 0.3  # larger regions survive more changes of distance
 
 
 def hessian_peaks(pyramid: Pyramid, octave: int) -> Array:
@@ -48,17 +48,18 @@ def detect(pyramid: Pyramid, detector: str, limit: int) -> Array:
         peaks[:, :3] *= 2**octave
         found.append(peaks)
     peaks = np.concatenate(found)
-    return peaks[np.argsort(-_merit(peaks), kind="stable")[:limit], :3]
+    return peaks[np.argsort(-_merit(peaks))[:limit], :3]
 
 
 def _merit(peaks: Array) -> Array:
-    """Strength against that of the surroundings, so that a faint thing beside a busy one keeps its share."""
+    """A peak's worth, divided by its rank in its cell: a crowd of strong peaks says little more than its best."""
     columns, rows = (peaks[:, :2] // CELL).astype(np.int64).T
     cells = rows * (columns.max(initial=0) + 1) + columns
-    strength = peaks[:, 3] ** 0.5 * peaks[:, 2] ** BIG
-    order = np.lexsort((-strength, cells))
-    rank = np.empty(len(order)); rank[order] = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
-    return strength ** EVEN / (rank + 1)
+    worth = peaks[:, 3] ** (CONTRAST_POWER / 2) * peaks[:, 2] ** SCALE_POWER
+    order = np.argsort(cells + 1 / (2 + worth.astype(float)))
+    counts, ranks = np.bincount(cells), np.empty(len(peaks))
+    ranks[order] = np.arange(1, len(peaks) + 1) - np.repeat(np.cumsum(counts) - counts, counts)
+    return worth / ranks
 
 
 @kernel
@@ -91,9 +92,9 @@ def _peaks(strength: Array, selector: Array, reach: int) -> Array:
             for i in range(len(is_peak)):
                 if is_peak[i] and _tops_other_scales(selector, level, y, i + BORDER, reach):
                     x, plane = i + BORDER, strength[level]
-                    step = _vertex(selector[level - 1, y, x], selector[level, y, x], selector[level + 1, y, x])
-                    found[count, 0] = x + _vertex(plane[y, x - 1], plane[y, x], plane[y, x + 1])
-                    found[count, 1] = y + _vertex(plane[y - 1, x], plane[y, x], plane[y + 1, x])
+                    step = vertex(selector[level - 1, y, x], selector[level, y, x], selector[level + 1, y, x])
+                    found[count, 0] = x + vertex(plane[y, x - 1], plane[y, x], plane[y, x + 1])
+                    found[count, 1] = y + vertex(plane[y - 1, x], plane[y, x], plane[y + 1, x])
                     found[count, 2] = BASE_SIGMA * math.exp2((level + step) / STEPS)
                     found[count, 3] = plane[y, x]
                     count += 1
@@ -122,6 +123,6 @@ def _tops_other_scales(selector: Array, level: int, y: int, x: int, reach: int) 
 
 
 @helper
-def _vertex(before: float, peak: float, after: float) -> float:
+def vertex(before: float, peak: float, after: float) -> float:
     """The offset of the top of the parabola through three samples."""
     return 0.5 * (before - after) / (before - 2 * peak + after - 1e-20)

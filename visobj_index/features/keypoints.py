@@ -14,7 +14,9 @@ SCALE_STEPS = 24  # an octave
 STRETCH_STEPS = 64
 REACH_STEPS = 5
 # A frame is scale * (a stretch along an axis) * (a turn by an angle), a byte each.
-SHAPE = np.dtype([("x", "<u2"), ("y", "<u2"), *((name, "u1") for name in ("scale", "angle", "stretch", "axis", "reach"))])
+SHAPE = np.dtype(
+    [("x", "<u2"), ("y", "<u2"), *((name, "u1") for name in ("scale", "angle", "stretch", "axis", "reach"))]
+)
 CODE_BYTES, WORD_BYTES = 16, 3
 
 

@@ -10,8 +10,8 @@ from ..compiled import Array, helper
 
 STEPS = 3  # levels from one octave to the next
 LEVELS = STEPS + 2  # a peak needs a level below it and one above
-import os
-BASE_SIGMA = float(os.environ.get("BS", 1.6))
+
+BASE_SIGMA = 1.6
 CAMERA_SIGMA = 0.5  # the blur that a sharp photo already has
 SMALLEST_SIDE = 16
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..compiled import Array, helper, kernel
 from .pyramid import Pyramid, patch_grid, patch_window, polar_gradients, sample_patch
-import os
+
 SIDE = 22  # 20 gradients across
-RADIUS = float(os.environ.get("DRAD", 6.0))  # in sigmas
-BLUR = float(os.environ.get("DBLUR", 0.4))  # of the level sampled, in sigmas: less than the distance between samples would alias
+RADIUS = 6.0  # in sigmas
+BLUR = 0.4  # of the level sampled, in sigmas: less than the distance between samples would alias
 CELLS, BINS = 4, 8
 LENGTH = CELLS * CELLS * BINS
 CLIP = 0.2  # Lowe's limit on one bin, against glare and hard shadows

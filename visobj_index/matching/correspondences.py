@@ -4,9 +4,10 @@ import numpy as np
 
 from ..compiled import Array, helper, kernel, popcount
 from ..features.keypoints import Keypoints
-import os
-MAX_DISTANCE = int(os.environ.get("MAXD", 30))  # differing bits of 128
+
+MAX_DISTANCE = 30  # differing bits of 128
 _SHIFT = 16  # a key holds a distance above a keypoint's number
+_NUMBER = (1 << _SHIFT) - 1
 
 
 def correspond(a: Keypoints, b: Keypoints) -> Array:
@@ -14,12 +15,27 @@ def correspond(a: Keypoints, b: Keypoints) -> Array:
 
     There is no ratio test, and no demand that the choice be mutual: both would discard a thing that is there twice.
     """
-    keys_a, keys_b = _nearest_both_ways(a.codes, b.codes)
-    i, j = (np.flatnonzero(keys >> _SHIFT <= MAX_DISTANCE) for keys in (keys_a, keys_b))
-    low = (1 << _SHIFT) - 1
-    pairs = np.sort(np.concatenate([i << _SHIFT | keys_a[i] & low, (keys_b[j] & low) << _SHIFT | j]))
-    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-    return np.stack([pairs >> _SHIFT, pairs & low], axis=1)
+    return _pairs(*_nearest_both_ways(a.codes, b.codes))
+
+
+@kernel
+def _pairs(keys_a: Array, keys_b: Array) -> Array:
+    first, following = np.empty(len(keys_a), np.int64), np.empty(len(keys_b), np.int64)  # the j that chose each i
+    for i in range(len(keys_a)):
+        first[i] = -1
+    for j in range(len(keys_b)):
+        if keys_b[j] >> _SHIFT <= MAX_DISTANCE:
+            following[j], first[keys_b[j] & _NUMBER] = first[keys_b[j] & _NUMBER], j
+    pairs, count = np.empty((len(keys_a) + len(keys_b), 2), np.int64), 0
+    for i in range(len(keys_a)):
+        chosen, j = keys_a[i] & _NUMBER, first[i]
+        if keys_a[i] >> _SHIFT <= MAX_DISTANCE:
+            pairs[count, 0], pairs[count, 1], count = i, chosen, count + 1
+        while j >= 0:
+            if j != chosen:
+                pairs[count, 0], pairs[count, 1], count = i, j, count + 1
+            j = following[j]
+    return pairs[:count]
 
 
 @kernel
@@ -42,7 +58,12 @@ def local_maps(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
     maps = np.empty((len(pairs), 8), np.float32)
     for n in range(len(pairs)):
         i, j = pairs[n, 0], pairs[n, 1]
-        maps[n, 0], maps[n, 1], maps[n, 2], maps[n, 3] = regions_a[i, 0], regions_a[i, 1], regions_b[j, 0], regions_b[j, 1]
+        maps[n, 0], maps[n, 1], maps[n, 2], maps[n, 3] = (
+            regions_a[i, 0],
+            regions_a[i, 1],
+            regions_b[j, 0],
+            regions_b[j, 1],
+        )
         maps[n, 4], maps[n, 5], maps[n, 6], maps[n, 7] = frame_to_frame(regions_a, i, regions_b, j)
     return maps
 
@@ -66,6 +87,8 @@ def map_at(maps: Array, n: int) -> Matrix:
 @helper
 def disagreement(one: Matrix, other: Matrix) -> float:
     """The squared difference of two linear maps, relative to their size. A turn of 25 degrees gives 0.19."""
-    difference = (one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2 + (one[2] - other[2]) ** 2 + (one[3] - other[3]) ** 2
+    difference = (
+        (one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2 + (one[2] - other[2]) ** 2 + (one[3] - other[3]) ** 2
+    )
     sizes = (one[0] * one[3] - one[1] * one[2]) * (other[0] * other[3] - other[1] * other[2])
     return difference / (2 * np.sqrt(max(sizes, 1e-20)))

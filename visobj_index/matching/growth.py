@@ -9,14 +9,14 @@ from ..compiled import Array, helper, kernel, popcount
 from ..features.keypoints import Keypoints
 from .correspondences import disagreement, frame_to_frame
 from .homography import centre_and_spread, fit, transfer
-import os
+
 ROUNDS = 12
-MAX_DISTANCE = int(os.environ.get("GMAXD", 44))  # bits; looser than for seeds, since place and frame must agree too
-MAX_DISAGREEMENT = float(os.environ.get("GDIS", 0.4))
-TOLERANCE = float(os.environ.get("TOL", 3.0))  # px
-RELIEF = float(os.environ.get("RELIEF", 0.05))  # more tolerance, as a share of the fragment's radius, for things that are not quite flat
-STRIDE = float(os.environ.get("STRIDE", 3))  # how far from its centre a fragment looks in the next round, in radii
-MARGIN = float(os.environ.get("MARGIN", 30))
+MAX_DISTANCE = 44  # bits; looser than for seeds, since place and frame must agree too
+MAX_DISAGREEMENT = 0.4
+TOLERANCE = 3.0  # px
+RELIEF = 0.05  # more tolerance, as a share of the fragment's radius, for things that are not quite flat
+STRIDE = 3  # how far from its centre a fragment looks in the next round, in radii
+MARGIN = 30
 CELL = 16  # px, of the grid that finds keypoints by place
 
 
@@ -43,10 +43,12 @@ def _chain_cells(regions: Array, first: Array) -> Array:
     return following
 
 
+@kernel
 def grow(a: Side, b: Side, seed: Array) -> tuple[Array, Array]:
     """From a seed's rows i, j to the fragment's rows i, j, distance and its homography. A false seed withers."""
     pairs = np.zeros((len(seed), 3), np.int64)
-    pairs[:, :2] = seed
+    for n in range(len(seed)):
+        pairs[n, 0], pairs[n, 1] = seed[n, 0], seed[n, 1]
     model = _robust_fit(a.regions, b.regions, pairs)
     for number in range(ROUNDS):
         before, pairs = len(pairs), _inliers(a, b, model, pairs)
@@ -85,6 +87,11 @@ def _inliers(a: Side, b: Side, model: Array, known: Array) -> Array:
 
 
 @helper
+def hamming(a: Side, i: int, b: Side, j: int) -> int:
+    return popcount(a.codes[0, i] ^ b.codes[0, j]) + popcount(a.codes[1, i] ^ b.codes[1, j])
+
+
+@helper
 def _partner(a: Side, b: Side, i: int, model: Array, radius: float) -> tuple[int, int]:
     u, v, local = transfer(model, a.regions[i, 0], a.regions[i, 1])
     best, least, (rows, columns) = -1, MAX_DISTANCE + 1, b.first.shape
@@ -96,7 +103,7 @@ def _partner(a: Side, b: Side, i: int, model: Array, radius: float) -> tuple[int
         for column in range(max(int(u - tolerance) // CELL, 0), min(int(u + tolerance) // CELL + 1, columns)):
             j = b.first[row, column]
             while j >= 0:
-                distance = popcount(a.codes[0, i] ^ b.codes[0, j]) + popcount(a.codes[1, i] ^ b.codes[1, j])
+                distance = hamming(a, i, b, j)
                 if (
                     distance < least
                     and (b.regions[j, 0] - u) ** 2 + (b.regions[j, 1] - v) ** 2 < tolerance**2

@@ -4,13 +4,13 @@ import numpy as np
 
 from ..compiled import Array, helper, kernel
 from .correspondences import disagreement, map_at
-import os
+
 SEED_SIZE = 16  # correspondences in a seed, at most
-MIN_SEED = int(os.environ.get("MINSEED", 4))
-NEIGHBOURHOOD = float(os.environ.get("NB", 130.0))  # px; a region's frame says little about points farther off
+MIN_SEED = 4
+NEIGHBOURHOOD = 130.0  # px; a region's frame says little about points farther off
 SAME_PLACE = 3.0  # px; one blob found at two scales or angles is one vote
-FRAME_ERROR = float(os.environ.get("FE", 0.3))  # of the distance
-MAX_DISAGREEMENT = float(os.environ.get("SDIS", 0.35))
+FRAME_ERROR = 0.3  # of the distance
+MAX_DISAGREEMENT = 0.35
 
 
 def local_seeds(maps: Array) -> Array:
@@ -22,20 +22,23 @@ def local_seeds(maps: Array) -> Array:
 @kernel
 def agreeing_neighbours(maps: Array) -> tuple[Array, Array]:
     """For each correspondence (they run top to bottom): itself and those near that agree with it, and their count."""
-    seeds, support, top = np.empty((len(maps), SEED_SIZE), np.int64), np.empty(len(maps), np.int64), 0
+    seeds, support = np.empty((len(maps), SEED_SIZE), np.int64), np.zeros(len(maps), np.int64)
     for n in range(len(maps)):
-        while maps[top, 1] < maps[n, 1] - NEIGHBOURHOOD:
-            top += 1
         seeds[n, 0], count = n, 1
-        for other in range(top, len(maps)):
-            if maps[other, 1] > maps[n, 1] + NEIGHBOURHOOD or count == SEED_SIZE:
-                break
-            if _agrees(maps, n, other) and _is_new_place(maps, seeds[n], count, other):
-                seeds[n, count] = other
-                count += 1
+        for step in (1, -1):
+            other = n + step
+            while support[n] == 0 and count < SEED_SIZE and 0 <= other < len(maps):
+                if abs(maps[other, 1] - maps[n, 1]) > NEIGHBOURHOOD:
+                    break
+                if _agrees(maps, n, other) and _is_new_place(maps, seeds[n], count, other):
+                    seeds[n, count], count = other, count + 1
+                other += step
         support[n] = count
-        for k in range(count, SEED_SIZE):
-            seeds[n, k] = -1
+        for k in range(1, SEED_SIZE):
+            if k >= count:
+                seeds[n, k] = -1
+            elif count == SEED_SIZE and seeds[n, k] > n:  # the members of a full seed need none of their own
+                support[seeds[n, k]] = 1
     return seeds, support
 
 

@@ -10,7 +10,7 @@ from .prototypes import Disturbance
 
 
 def assign_ids(store: Store, groups: list[Group], disturbance: Disturbance) -> None:
-    """After a split the larger side keeps the id. After a merge the larger object's id stays, and the other leads to it."""
+    """In a split or a merge the larger side keeps its id. The id that a merge retires leads to the other."""
     groups = [group for group in groups if group.prototypes or len(group.objects) > 1]
     weakened = graph.prototypes_with(store, "object_id", disturbance.weakened)
     photos_before = _photos(weakened + disturbance.dropped)

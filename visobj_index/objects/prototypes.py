@@ -3,14 +3,15 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from ..compiled import Array
-from ..polygons import area, common_area, hull
+from ..polygons import area, common_area, consensus
 from ..settings import Settings
 from ..store import graph
 from ..store.database import Store
 from ..store.graph import Prototype, Region
+
+VOTERS = 24  # the best supported fragments of a prototype decide its outline
+REACHING = 0.3
 
 
 @dataclass
@@ -43,7 +44,9 @@ def group(groups: list[list[Region]], loose: list[Region], settings: Settings) -
 
 
 def outline_of(regions: list[Region]) -> Array:
-    return hull(np.concatenate([region.outline for region in regions]))
+    """In each direction, as far out as a good share of the fragments reach. A stray inlier of one moves nothing."""
+    voters = sorted(regions, key=lambda region: (-region.score, region.fragment_id))[:VOTERS]
+    return consensus([region.outline for region in voters], REACHING)
 
 
 def regroup(store: Store, photo_id: int, settings: Settings, disturbance: Disturbance) -> None:
@@ -51,10 +54,13 @@ def regroup(store: Store, photo_id: int, settings: Settings, disturbance: Distur
     regions = graph.regions_in(store, photo_id)
     before = {prototype.prototype_id: prototype for prototype in graph.prototypes_with(store, "photo_id", [photo_id])}
     reduced = {region.prototype_id for region in regions if not region.active}
-    whole, loose = defaultdict(list), []
+    whole: dict[int, list[Region]] = defaultdict(list)
+    loose: list[Region] = []
     for region in regions:
-        if region.active:
-            (loose if region.prototype_id in reduced or not region.prototype_id else whole[region.prototype_id]).append(region)
+        if region.prototype_id and region.prototype_id not in reduced:
+            whole[region.prototype_id].append(region)
+        elif region.active:
+            loose.append(region)
     graph.assign_regions(store, photo_id, (region for region in regions if not region.active), None)
     disturbance.weakened |= {old.object_id for old in before.values() if old.object_id and old.prototype_id in reduced}
 
@@ -69,7 +75,9 @@ def regroup(store: Store, photo_id: int, settings: Settings, disturbance: Distur
                 continue
         # Two prototypes that become one lose the edges they had in parallel.
         disturbance.weakened |= {old.object_id for old in sources if old.object_id and old != heir}
-        prototype_id = graph.put_prototype(store, heir.prototype_id if heir else None, photo_id, members, outline_of(members))
+        prototype_id = graph.put_prototype(
+            store, heir.prototype_id if heir else None, photo_id, members, outline_of(members)
+        )
         graph.assign_regions(store, photo_id, members, prototype_id)
         disturbance.touched.add(prototype_id)
     graph.drop_prototypes(store, unclaimed)

@@ -61,7 +61,9 @@ class CrashGuard:
 
 def crashes_alone(path: bytes, settings: Settings) -> bool:
     command = [sys.executable, "-P", "-m", __spec__.name, json.dumps(asdict(settings))]
-    return all(subprocess.run(command, input=path, capture_output=True).returncode not in _NO_CRASH for _ in range(TRIALS))
+    return all(
+        subprocess.run(command, input=path, capture_output=True).returncode not in _NO_CRASH for _ in range(TRIALS)
+    )
 
 
 if __name__ == "__main__":

@@ -122,7 +122,7 @@ def _deep_colour(file: IO[bytes], wanted: tuple[int, int]) -> Pixels:
     if values is None:
         raise UnreadableImage("the file is damaged or truncated")
     values = _resize(values, wanted)
-    colours, opacity = _stretch(values[..., 2::-1]), (values[..., 3:] >> 8).astype(np.uint8)
+    colours, opacity = _stretch(values[..., 2::-1]), (values[..., 3:] // 256).astype(np.uint8)
     return np.asarray(_convert(Image.fromarray(np.dstack([colours, opacity])), "RGB"))
 
 
@@ -135,7 +135,9 @@ def _stretch(values: Pixels) -> Pixels:
 def _resize(pixels: Pixels, size: tuple[int, int]) -> Pixels:
     if pixels.shape[1::-1] == size:
         return pixels
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if pixels.shape[1] > 1.2 * size[0] else cv2.INTER_CUBIC)
+    return cv2.resize(
+        pixels, size, interpolation=cv2.INTER_AREA if pixels.shape[1] > 1.2 * size[0] else cv2.INTER_CUBIC
+    )
 
 
 def _exif(image: Image.Image) -> dict[int, Any]:

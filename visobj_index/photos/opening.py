@@ -47,7 +47,11 @@ def opened(source: Source) -> Iterator[tuple[IO[bytes], Image.Image, tuple[int, 
     """The file, its image with the pixels not yet read, and the photo's full size."""
     with ExitStack() as stack:
         stack.enter_context(_own_limit)
-        file = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(open(os.path.expanduser(source), "rb"))
+        file = (
+            io.BytesIO(source)
+            if isinstance(source, bytes)
+            else stack.enter_context(open(os.path.expanduser(source), "rb"))
+        )
         if not isinstance(source, bytes) and is_raw(os.fspath(source)):
             image, size = _raw_preview(file)
         else:
@@ -55,7 +59,9 @@ def opened(source: Source) -> Iterator[tuple[IO[bytes], Image.Image, tuple[int, 
             size = image.size
         stack.callback(image.close)
         if image.width * image.height > MAX_PIXELS:
-            raise UnreadableImage(f"{image.width} x {image.height} px is past the limit of {MAX_PIXELS // 10**6} megapixels")
+            raise UnreadableImage(
+                f"{image.width} x {image.height} px is past the limit of {MAX_PIXELS // 10**6} megapixels"
+            )
         yield file, image, size
 
 
@@ -84,7 +90,8 @@ def _raw_preview(file: IO[bytes]) -> tuple[Image.Image, tuple[int, int]]:
 
     try:
         with rawpy.imread(file) as raw:
-            size, flip, image = (raw.sizes.width, raw.sizes.height), raw.sizes.flip, None
+            size, flip = (raw.sizes.width, raw.sizes.height), raw.sizes.flip
+            image: Image.Image | None = None
             try:
                 preview = raw.extract_thumb()
                 if preview.format == rawpy.ThumbFormat.JPEG:

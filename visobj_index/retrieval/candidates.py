@@ -1,6 +1,7 @@
 """Choosing the m photos that a new one is matched with."""
 
 import math
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from .forest import SEARCHED
 from .inverted_file import Hits, InvertedFile, Postings
 from .topology import cells, neighbouring_pairs, pack_places
 from .vocabulary import unit
-import os
+
 MIN_SUPPORT = int(os.environ.get("SUP", 4))  # of Eq. 3's sum, times r; chance gives most photos less
 SHORTLIST = 12  # times m: the best by Eq. 3, among which the candidates are spread
 LOOKALIKES = int(os.environ.get("LOOK", 3))  # candidates from the forest
@@ -56,8 +57,9 @@ class Retriever:
             slots = list(dict.fromkeys([*ranked, *range(known)]))[:m]
         else:
             ranking = self.rank(keypoints, probes, known, SHORTLIST * settings.m, agreeing=True)
-            slots = _spread(ranking, settings.m)
-            slots = list(dict.fromkeys([*slots[:-LOOKALIKES or None], *self.lookalikes(vector, known, LOOKALIKES)] if len(slots) == settings.m else [*slots, *self.lookalikes(vector, known, LOOKALIKES)]))[: settings.m]
+            spread = _spread(ranking, settings.m)
+            alike = self.lookalikes(vector, known, min(LOOKALIKES, settings.m // 4))
+            slots = list(dict.fromkeys([*alike, *spread]))[: settings.m]
         return self.photo_ids[slots].tolist()
 
     def rank(self, keypoints: Keypoints, probes: Array, known: int, limit: int, agreeing: bool) -> Ranking:

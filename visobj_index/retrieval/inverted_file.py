@@ -1,5 +1,6 @@
 """Posting lists by word. A posting has a 64-bit signature (Hamming embedding) and its keypoint's place."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from ..compiled import Array, kernel, popcount
 from ..features.keypoints import Keypoints
 from .topology import pack_places
 from .vocabulary import WORDS
-import os
+
 MAX_DISTANCE = int(os.environ.get("HD", 16))  # differing bits of 64
 BUDGET = 3000  # postings read for one keypoint, however large the index: this keeps the cost of a search flat
 HITS_KEPT = int(os.environ.get("KEPT", 24))  # for one keypoint
@@ -96,7 +97,14 @@ def _within_budget(probes: Array, lengths: Array) -> tuple[Array, Array, int]:
 
 @kernel
 def _scan(
-    postings: Postings, first: int, below: int, signatures: Array, keypoints: Array, words: Array, found: Array, count: int
+    postings: Postings,
+    first: int,
+    below: int,
+    signatures: Array,
+    keypoints: Array,
+    words: Array,
+    found: Array,
+    count: int,
 ) -> int:
     for n in range(len(words)):
         signature = signatures[keypoints[n]]

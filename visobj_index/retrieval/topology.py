@@ -17,7 +17,9 @@ MAX_ZOOM = 2  # quarters of an octave
 
 def pack_places(keypoints: Keypoints) -> Array:
     step = max(keypoints.size) / 256
-    x, y, reach, scale, angle = (keypoints.shapes[name].astype(np.int64) for name in ("x", "y", "reach", "scale", "angle"))
+    x, y, reach, scale, angle = (
+        keypoints.shapes[name].astype(np.int64) for name in ("x", "y", "reach", "scale", "angle")
+    )
     x, y = ((values / (SUBPIXELS * step)).astype(np.int64) for values in (x, y))
     reach = np.clip(reach - round(REACH_STEPS * np.log2(step)), 0, 63)
     scale = scale * 4 // SCALE_STEPS & 31
@@ -51,7 +53,11 @@ def _gap(places: Array, n: int, other: int, shift: int) -> int:
 @helper
 def _is_near(places: Array, n: int, other: int) -> bool:
     """One blob found twice is not its own neighbour."""
-    return 1 < _gap(places, n, other, _X) ** 2 + _gap(places, n, other, _Y) ** 2 <= _SQUARED_REACH[places[n] >> _REACH & 63]
+    return (
+        1
+        < _gap(places, n, other, _X) ** 2 + _gap(places, n, other, _Y) ** 2
+        <= _SQUARED_REACH[places[n] >> _REACH & 63]
+    )
 
 
 @helper

@@ -28,7 +28,9 @@ def generation(store: Store) -> str | None:
 def require(store: Store, settings: Settings) -> None:
     """Refuse to put features beside others that were made another way."""
     stored = asdict(stored_settings(store))
-    differences = [f"{key}={stored[key]}, not {value}" for key, value in asdict(settings).items() if stored[key] != value]
+    differences = [
+        f"{key}={stored[key]}, not {value}" for key, value in asdict(settings).items() if stored[key] != value
+    ]
     if differences:
         raise SettingsConflict(
             f"this index was built with {'; '.join(differences)}. To change its settings, give them to `visobj rebuild`"

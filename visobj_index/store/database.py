@@ -16,6 +16,7 @@ from ..errors import VisobjError
 
 POLL_SECONDS = 0.002  # a waiting writer asks this often, so that it finds the gap between another's batches
 WAL_LIMIT = 64 * 2**20
+CHOSEN = "in (select value from json_each(?))"
 
 
 def migrations() -> list[str]:
@@ -24,7 +25,7 @@ def migrations() -> list[str]:
 
 
 def among(values: Iterable[int]) -> str:
-    """The parameter for `in (select value from json_each(?))`, which takes any number of ids."""
+    """The parameter for CHOSEN, which takes any number of ids."""
     return json.dumps(sorted(values))
 
 
@@ -99,11 +100,14 @@ class Store:
                 self.db.conn.rollback()
                 raise
 
-    def checkpoint(self) -> None:
-        """Move the log into the database file, so that a copy of that file alone is whole."""
+    def checkpoint(self, truncate: bool = False) -> None:
+        """Move the log into the database file, so that a copy of that file alone is whole.
+
+        With `truncate`, wait for readers and empty the log, which still holds what was just deleted.
+        """
         if not self.db.conn.in_transaction:
             with self.explaining():
-                self.rows("pragma wal_checkpoint(passive)")
+                self.rows(f"pragma wal_checkpoint({'truncate' if truncate else 'passive'})")
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -147,6 +151,7 @@ class Store:
                 for script in scripts[self._schema_version() :]:  # another process may have been first
                     self.db.executescript(script)
                 self.set_meta("schema_version", len(scripts))
+        self.run("pragma secure_delete = on")  # so that a removed photo leaves nothing in free pages
         if not self._borrowed:
             self.run("pragma synchronous = normal")  # with WAL, a power cut loses the last batches but damages nothing
             self.run(f"pragma journal_size_limit = {WAL_LIMIT}")

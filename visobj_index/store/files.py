@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..photos.walk import Stamp
 from ..results import Problem
-from .database import Store, among
+from .database import CHOSEN, Store, among
 
 
 class Folder(NamedTuple):
@@ -61,7 +61,9 @@ def put_folder(store: Store, path: bytes, whole: bool) -> Folder:
     for inner in known if whole else []:
         if inner.path.startswith(path) and inner.path != path:
             prefix = inner.path.removeprefix(path)
-            moved = [file._replace(folder_id=folder.folder_id, name=prefix + file.name) for file in files_in(store, inner)]
+            moved = [
+                file._replace(folder_id=folder.folder_id, name=prefix + file.name) for file in files_in(store, inner)
+            ]
             put_files(store, moved)
             folder = exclude(store, folder, inner.excludes)
             drop_folder(store, inner)
@@ -76,7 +78,9 @@ def exclude(store: Store, folder: Folder, globs: Iterable[str]) -> Folder:
 
 
 def set_unreachable(store: Store, folder: Folder, unreachable: dict[str, str]) -> None:
-    store.run("update visobj_folders set unreachable = ? where folder_id = ?", json.dumps(unreachable), folder.folder_id)
+    store.run(
+        "update visobj_folders set unreachable = ? where folder_id = ?", json.dumps(unreachable), folder.folder_id
+    )
 
 
 def offline_places(folder: Folder) -> list[Problem]:
@@ -85,7 +89,9 @@ def offline_places(folder: Folder) -> list[Problem]:
 
 
 def holds_photos(store: Store, folder: Folder) -> bool:
-    return bool(store.rows("select 1 from visobj_files where folder_id = ? and status = 'indexed' limit 1", folder.folder_id))
+    return bool(
+        store.rows("select 1 from visobj_files where folder_id = ? and status = 'indexed' limit 1", folder.folder_id)
+    )
 
 
 def drop_folder(store: Store, folder: Folder) -> None:
@@ -124,12 +130,12 @@ def drop_files(store: Store, files: Iterable[File]) -> None:
 
 def settle_presence(store: Store, photos: set[int]) -> list[int]:
     """Note which of these photos some file still holds, and return those for which that has changed."""
-    held = "exists (select 1 from visobj_files as held where held.photo_id = {}.photo_id and held.status = 'indexed')"
-    chosen = "photo_id in (select value from json_each(?))"
+    chosen, parameter = f"photo_id {CHOSEN}", among(photos)
+    held = "exists (select 1 from visobj_files where photo_id = own.photo_id and status = 'indexed')"
     # A photo that lies elsewhere now has moved, and is not missing.
-    store.run(f"delete from visobj_files where {chosen} and status = 'missing' and {held.format('visobj_files')}", among(photos))
+    store.run(f"delete from visobj_files as own where {chosen} and status = 'missing' and {held}", parameter)
     return store.column(
-        f"update visobj_contents set present = not present where {chosen} and present != {held.format('visobj_contents')}"
+        f"update visobj_contents as own set present = not present where {chosen} and present != {held}"
         " returning photo_id",
-        among(photos),
+        parameter,
     )

@@ -7,11 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import Array
-from ..matching.geometric import Match
+from ..matching.verification import Match
 from ..polygons import to_list
-from .database import Store, among
-
-_CHOSEN = "in (select value from json_each(?))"
+from .database import CHOSEN, Store, among
 
 
 class Region(NamedTuple):
@@ -54,7 +52,7 @@ def put_fragment(store: Store, photos: tuple[int, int], outlines: tuple[Array, A
 
 
 def matched_photos(store: Store, photos: Iterable[int]) -> list[int]:
-    return store.column(f"select distinct other_photo from visobj_regions where photo_id {_CHOSEN}", among(photos))
+    return store.column(f"select distinct other_photo from visobj_regions where photo_id {CHOSEN}", among(photos))
 
 
 def regions_in(store: Store, photo_id: int) -> list[Region]:
@@ -86,7 +84,7 @@ def put_prototype(store: Store, prototype_id: int | None, photo_id: int, regions
 
 
 def drop_prototypes(store: Store, prototypes: Iterable[int]) -> None:
-    store.run(f"delete from visobj_prototypes where prototype_id {_CHOSEN}", among(prototypes))
+    store.run(f"delete from visobj_prototypes where prototype_id {CHOSEN}", among(prototypes))
 
 
 def clear_prototypes(store: Store) -> None:
@@ -102,7 +100,9 @@ def outlines_in(store: Store, photo_id: int) -> list[tuple[int, Array]]:
 
 def outlines_of_objects(store: Store) -> Iterator[tuple[bytes, int, Array]]:
     """Each sighting's photo digest, object and outline."""
-    sql = "select digest, object_id, polygon from visobj_prototypes join visobj_contents using (photo_id) where object_id"
+    sql = (
+        "select digest, object_id, polygon from visobj_prototypes join visobj_contents using (photo_id) where object_id"
+    )
     return ((digest, object_id, np.array(json.loads(polygon))) for digest, object_id, polygon in store.run(sql))
 
 
@@ -112,7 +112,7 @@ def set_former_object(store: Store, prototype_id: int, object_id: int) -> None:
 
 def prototypes_with(store: Store, column: str, values: Iterable[int]) -> list[Prototype]:
     """By prototype_id, photo_id or object_id."""
-    return list(map(Prototype._make, store.run(f"{_PROTOTYPES} where {column} {_CHOSEN}", among(values))))
+    return list(map(Prototype._make, store.run(f"{_PROTOTYPES} where {column} {CHOSEN}", among(values))))
 
 
 def links(store: Store, prototypes: Iterable[int], min_fragments: int) -> list[tuple[int, Prototype]]:
@@ -122,7 +122,7 @@ def links(store: Store, prototypes: Iterable[int], min_fragments: int) -> list[t
         " from visobj_regions as own"
         " join visobj_regions as other on other.photo_id = own.other_photo and other.fragment_id = own.fragment_id"
         " join visobj_prototypes as far on far.prototype_id = other.prototype_id"
-        f" where own.prototype_id {_CHOSEN} and far.fragments >= ?",
+        f" where own.prototype_id {CHOSEN} and far.fragments >= ?",
         *(among(prototypes), min_fragments),
     )
     return [(row[0], Prototype._make(row[1:])) for row in rows]
@@ -134,7 +134,9 @@ def object_size(store: Store, object_id: int) -> int:
 
 
 def has_gone(store: Store, object_id: int) -> bool:
-    return store.value("select not prototypes and merged_into is null from visobj_identities where object_id = ?", object_id)
+    return store.value(
+        "select not prototypes and merged_into is null from visobj_identities where object_id = ?", object_id
+    )
 
 
 def new_object(store: Store) -> int:
@@ -144,7 +146,7 @@ def new_object(store: Store) -> int:
 def assign_prototypes(store: Store, prototypes: Iterable[int], object_id: int | None) -> None:
     store.run(
         "update visobj_prototypes set former_object = coalesce(object_id, former_object), object_id = ?"
-        f" where prototype_id {_CHOSEN}",
+        f" where prototype_id {CHOSEN}",
         *(object_id, among(prototypes)),
     )
 

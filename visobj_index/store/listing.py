@@ -5,7 +5,7 @@ import os
 from dataclasses import asdict
 
 from ..errors import UnknownObject
-from ..results import Problem, Sighting, Status, VisualObject
+from ..results import Event, Problem, Sighting, Status, VisualObject
 from . import configuration, files
 from .database import Store
 
@@ -43,7 +43,10 @@ def sightings(store: Store, object_id: int) -> list[Sighting]:
         " where object_id = ? order by taken_at, path",
         object_id,
     )
-    return [Sighting(*row[:4], real_path(store, row[3], row[4]), row[5], json.loads(row[6]), row[7]) for row in rows.fetchall()]
+    return [
+        Sighting(number, name, kind, photo_id, real_path(store, photo_id, path), taken_at, json.loads(polygon), score)
+        for number, name, kind, photo_id, path, taken_at, polygon, score in rows.fetchall()
+    ]
 
 
 def real_path(store: Store, photo_id: int, shown: str) -> str:
@@ -52,6 +55,20 @@ def real_path(store: Store, photo_id: int, shown: str) -> str:
         return shown
     sql = f"select {_PATH} from {_FILES} where photo_id = ? and folders.path || files.name = ?"
     return os.fsdecode(store.value(sql, photo_id, shown))
+
+
+def last_change(store: Store) -> int:
+    return store.value("select max(change_id) from visobj_events") or 0
+
+
+def changes_since(store: Store, change_id: int) -> list[tuple[int, Event]]:
+    rows = store.run(
+        "select change_id, at, event, object_id, photo_id, other_object_id,"
+        f" (select {_PATH} from {_FILES} where photo_id = changes.photo_id order by status)"
+        " from visobj_changes as changes where change_id > ? order by change_id",
+        change_id,
+    )
+    return [(row[0], Event(*(*row[1:6], row[6] and os.fsdecode(row[6])))) for row in rows]
 
 
 def status(store: Store) -> Status:

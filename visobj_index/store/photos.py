@@ -9,7 +9,7 @@ from ..compiled import Array
 from ..extraction import Features
 from ..features.keypoints import Keypoints
 from ..retrieval.forest import DIMENSIONS
-from .database import Store
+from .database import CHOSEN, Store, among
 
 
 class SegmentRow(NamedTuple):
@@ -39,7 +39,9 @@ def put_photo(store: Store, photo_id: int, digest: bytes, features: Features) ->
 
 
 def keypoints_of(store: Store, photo_id: int) -> Keypoints:
-    ((width, height, data),) = store.rows("select width, height, data from visobj_keypoints where photo_id = ?", photo_id)
+    ((width, height, data),) = store.rows(
+        "select width, height, data from visobj_keypoints where photo_id = ?", photo_id
+    )
     return Keypoints.from_bytes((width, height), data)
 
 
@@ -55,6 +57,24 @@ def sizes_of(store: Store, photo_id: int) -> tuple[tuple[int, int], tuple[int, i
 
 def digests(store: Store) -> dict[int, bytes]:
     return dict(store.run("select photo_id, digest from visobj_contents order by photo_id"))
+
+
+def without_files(store: Store) -> list[int]:
+    return store.column(
+        "select photo_id from visobj_contents as photo"
+        " where not present and not exists (select 1 from visobj_files where photo_id = photo.photo_id)"
+    )
+
+
+def forget(store: Store, photo_ids: list[int]) -> None:
+    """They must be absent already, so that no prototype rests on them."""
+    chosen = among(photo_ids)
+    ends = store.rows(f"select other_photo, fragment_id from visobj_regions where photo_id {CHOSEN}", chosen)
+    store.run_many("delete from visobj_regions where photo_id = ? and fragment_id = ?", ends)
+    store.run_many("delete from visobj_fragments where fragment_id = ?", (end[1:] for end in ends))
+    for table in ("regions", "keypoints", "contents"):
+        store.run(f"delete from visobj_{table} where photo_id {CHOSEN}", chosen)
+    store.run(f"update visobj_events set photo_id = null where photo_id {CHOSEN}", chosen)
 
 
 def clear(store: Store) -> None:
@@ -79,7 +99,9 @@ def segments(store: Store) -> list[SegmentRow]:
     return list(map(SegmentRow._make, store.run("select * from visobj_segments order by first_photo")))
 
 
+def drop_segments(store: Store, first_photo: int, last_photo: int) -> None:
+    store.run("delete from visobj_segments where first_photo between ? and ?", first_photo, last_photo)
+
+
 def put_segment(store: Store, row: SegmentRow) -> None:
-    """It replaces those within its run."""
-    store.run("delete from visobj_segments where first_photo between ? and ?", row.first_photo, row.last_photo)
     store.run("insert into visobj_segments values (?, ?, ?, ?)", *row)

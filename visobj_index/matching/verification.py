@@ -1,0 +1,126 @@
+"""Whether a set of inliers is a fragment. One false fragment can fuse two objects, so anything doubtful is refused."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..compiled import Array, helper, kernel
+from ..polygons import hull
+from .growth import Side, hamming
+
+PLACE = 4.0  # px; inliers this near each other are one piece of evidence
+STRAY = 6.0  # times the usual gap between inliers: one so far from the rest is chance, and would stretch the outline
+MIN_WIDTH = 12.0  # px
+MIN_FATNESS = 0.08  # width over length; an edge matches any other edge
+RIVAL_MARGIN = 4  # bits
+DISTINCTIVE_SHARE = 0.6  # of min_inliers, that must be left after the discount for rivals
+SURE = 150  # places; so many are no accident, even in a pattern
+
+
+@dataclass(frozen=True)
+class Match:
+    """A fragment, in the working pixels of its two photos."""
+
+    pairs: Array  # (n, 2): the inliers, as numbers of keypoints
+    homography: Array
+    hull_a: Array
+    hull_b: Array
+    places: int  # distinct points among the inliers
+
+    @property
+    def score(self) -> float:
+        return score(self.places)
+
+
+def score(places: float) -> float:
+    """One half at 20 places, and nearer 1 with more."""
+    return places / (places + 20)
+
+
+def verified(a: Side, b: Side, inliers: Array, homography: Array, min_inliers: int) -> Match | None:
+    """`inliers` has rows i, j, distance, in order of i."""
+    if len(inliers) < min_inliers:
+        return None
+    inliers = inliers[_in_company(a.regions, inliers)]
+    if len(inliers) < min_inliers:
+        return None
+    match = outlined(a, b, np.ascontiguousarray(inliers[:, :2]), homography)
+    if match.places < min_inliers or _is_sliver(match.hull_a) or _is_sliver(match.hull_b):
+        return None
+    needed = DISTINCTIVE_SHARE * min_inliers * len(inliers) / match.places
+    return match if match.places >= SURE or _is_distinctive(a, b, inliers, needed) else None
+
+
+def outlined(a: Side, b: Side, pairs: Array, homography: Array) -> Match:
+    here, there, places = _points_and_places(a.regions, b.regions, pairs)
+    return Match(pairs, homography, hull(here), hull(there), places)
+
+
+@kernel
+def _points_and_places(regions_a: Array, regions_b: Array, pairs: Array) -> tuple[Array, Array, int]:
+    points = np.empty((2, len(pairs), 2), np.float32)
+    for n in range(len(pairs)):
+        for axis in range(2):
+            points[0, n, axis], points[1, n, axis] = regions_a[pairs[n, 0], axis], regions_b[pairs[n, 1], axis]
+    return points[0], points[1], min(_places(points[0]), _places(points[1]))
+
+
+@helper
+def _places(points: Array) -> int:
+    count = 0
+    for n in range(len(points)):
+        x, y, earlier = points[n, 0], points[n, 1], 0
+        for other in range(n):
+            earlier += (x - points[other, 0]) ** 2 + (y - points[other, 1]) ** 2 < np.float32(PLACE**2)
+        count += earlier == 0
+    return count
+
+
+@kernel
+def _in_company(regions: Array, inliers: Array) -> Array:
+    """Which inliers have two others near enough, at other places."""
+    gaps, logs = np.empty(len(inliers)), 0.0
+    for n in range(len(inliers)):
+        x, y, nearest, second = regions[inliers[n, 0], 0], regions[inliers[n, 0], 1], 1e8, 1e8
+        for step in (-1, 1):
+            other = n + step
+            while 0 <= other < len(inliers) and (y - regions[inliers[other, 0], 1]) ** 2 < second:
+                square = (x - regions[inliers[other, 0], 0]) ** 2 + (y - regions[inliers[other, 0], 1]) ** 2
+                if square > PLACE**2:
+                    nearest, second = min(nearest, square), min(second, max(nearest, square))
+                other += step
+        gaps[n] = np.sqrt(second)
+        logs += np.log(gaps[n])
+    kept = np.empty(len(inliers), np.bool_)
+    for n in range(len(inliers)):
+        kept[n] = gaps[n] <= STRAY * np.exp(logs / len(inliers))
+    return kept
+
+
+def _is_sliver(outline: Array) -> bool:
+    width, length = sorted(cv2.minAreaRect(outline)[1])
+    return width < max(MIN_WIDTH, MIN_FATNESS * length)
+
+
+@kernel
+def _is_distinctive(a: Side, b: Side, inliers: Array, needed: float) -> bool:
+    """Leaves, grilles and letters fit some map by chance. So an inlier counts less for each rival that is as like.
+
+    Rivals count in the photo that has fewer: a thing that is there many times is still unique in the other.
+    """
+    for n in range(len(inliers)):
+        i, j, limit = inliers[n, 0], inliers[n, 1], inliers[n, 2] + RIVAL_MARGIN
+        needed -= 1 / (1 + min(_rivals(a, i, b, j, limit), _rivals(b, j, a, i, limit)))
+        if needed <= 0:
+            return True
+    return False
+
+
+@helper
+def _rivals(a: Side, i: int, b: Side, j: int, limit: int) -> int:
+    count, x, y = 0, b.regions[j, 0], b.regions[j, 1]
+    for k in range(len(b.regions)):
+        if hamming(a, i, b, k) <= limit:
+            count += (b.regions[k, 0] - x) ** 2 + (b.regions[k, 1] - y) ** 2 > (1.5 * PLACE) ** 2
+    return count

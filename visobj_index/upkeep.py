@@ -1,0 +1,86 @@
+"""Forgetting photos, and following a folder that has moved."""
+
+import os
+from collections.abc import Iterable
+
+from .errors import VisobjError
+from .objects.update import update_objects
+from .results import Removal
+from .scan import PathLike, Target, absolute, known_target
+from .store import configuration, files, photos
+from .store.database import Store
+from .store.files import Folder
+from .sync import Parts
+
+
+def remove(parts: Parts, paths: Iterable[PathLike], missing: bool) -> Removal:
+    store = parts.store
+    with store.writing():
+        targets = [target for path in paths for target in _known_under(store, absolute(path))]
+        chosen = {file: folder for folder, name in targets for file in files.files_in(store, folder, name)}
+        if missing:
+            chosen |= {
+                file: folder
+                for folder in files.folders(store)
+                for file in files.files_in(store, folder)
+                if file.status == "missing"
+            }
+        files.drop_files(store, chosen)
+        dropped = {folder.folder_id: folder for folder, name in targets if not name}
+        for folder in dropped.values():
+            files.drop_folder(store, folder)
+        touched = {file.photo_id for file in chosen if file.photo_id}
+        update_objects(store, files.settle_presence(store, touched), configuration.stored_settings(store))
+        forgotten = [one for one in photos.without_files(store) if missing or one in touched]
+        photos.forget(store, forgotten)
+        for row in photos.segments(store):
+            if any(row.first_photo <= photo_id <= row.last_photo for photo_id in forgotten):
+                parts.cache.replace(row)
+    parts.cache.forget()
+    parts.cache.sweep()
+    store.checkpoint(truncate=True)
+    still_there = sum(
+        folder.whole and folder.folder_id not in dropped and os.path.exists(folder.path + file.name)
+        for file, folder in chosen.items()
+    )
+    return Removal(len(chosen), len(forgotten), still_there)
+
+
+def relocate(store: Store, old: PathLike, new: PathLike) -> list[Target]:
+    """Returns the new places, for a scan."""
+    source, destination = os.path.join(absolute(old), b""), os.path.join(absolute(new), b"")
+    if not os.path.isdir(destination):
+        raise VisobjError(f"{os.fspath(new)} is not a folder")
+    with store.writing():
+        moves = [(target, files.files_in(store, *target)) for target in _known_under(store, source[:-1])]
+        paths = [destination + (folder.path + file.name)[len(source) :] for (folder, _), held in moves for file in held]
+        if paths and not any(map(os.path.exists, paths)):
+            raise VisobjError(f"{os.fspath(new)} holds none of the files of {os.fspath(old)}")
+        for (folder, name), held in moves:
+            files.drop_files(store, held)
+            if not name:
+                files.drop_folder(store, folder)
+        roots, touched = [], set()
+        for (folder, name), held in moves:
+            roots.append(root := destination + os.path.join(folder.path + name, b"")[len(source) :])
+            home = files.exclude(store, files.put_folder(store, root, folder.whole), folder.excludes)
+            touched |= files.put_files(store, [_moved(file, folder, source, destination, home) for file in held])
+        update_objects(store, files.settle_presence(store, touched), configuration.stored_settings(store))
+        folders = files.folders(store)
+    return [target for root in roots if (target := known_target(folders, root[:-1]))]
+
+
+def _moved(file: files.File, folder: Folder, source: bytes, destination: bytes, home: Folder) -> files.File:
+    path = destination + (folder.path + file.name)[len(source) :]
+    return file._replace(folder_id=home.folder_id, name=path[len(home.path) :])
+
+
+def _known_under(store: Store, path: bytes) -> list[Target]:
+    """Whatever the index knows at or below a path."""
+    folders = files.folders(store)
+    targets = [Target(folder) for folder in folders if folder.path.startswith(os.path.join(path, b""))]
+    if not targets and (inside := known_target(folders, path)) and files.files_in(store, *inside):
+        targets = [inside]
+    if not targets:
+        raise VisobjError(f"{files.readable(path)} is not in the index")
+    return targets

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import Array, kernel, popcount
+from ..compiled import Array, kernel, popcount, prefetch
 from ..features.keypoints import Keypoints
 from .topology import pack_places
 from .vocabulary import WORDS
 
 MAX_DISTANCE = int(os.environ.get("HD", 16))  # differing bits of 64
-BUDGET = 3000  # postings read for one keypoint, however large the index: this keeps the cost of a search flat
+BUDGET = int(os.environ.get("BUD", 3000))  # postings read for one keypoint, however large the index: this keeps the cost of a search flat
 HITS_KEPT = int(os.environ.get("KEPT", 24))  # for one keypoint
+AHEAD = 8  # lists
 
 
 class Postings(NamedTuple):
@@ -106,15 +107,26 @@ def _scan(
     found: Array,
     count: int,
 ) -> int:
+    stored, starts, last, before = postings.signatures, postings.starts, len(words) - 1, count
     for n in range(len(words)):
-        signature = signatures[keypoints[n]]
-        for at in range(postings.starts[words[n]], postings.starts[words[n] + 1]):
-            distance = popcount(signature ^ postings.signatures[at])
-            if distance <= MAX_DISTANCE and first + postings.slots[at] < below:
-                found[count, 0], found[count, 1] = keypoints[n], first + postings.slots[at]
-                found[count, 2], found[count, 3] = postings.places[at], distance
+        # The lists lie all over memory, so waiting for each in turn would take most of the time.
+        prefetch(starts, words[min(n + 2 * AHEAD, last)])
+        coming = words[min(n + AHEAD, last)]
+        for at in range(starts[coming], min(starts[coming + 1], starts[coming] + 64), 8):
+            prefetch(stored, at)
+        signature, at, end = signatures[keypoints[n]], np.uint64(starts[words[n]]), np.uint64(starts[words[n] + 1])
+        while at < end:
+            distance = popcount(signature ^ stored[at])
+            if distance <= MAX_DISTANCE:
+                found[count, 0], found[count, 2], found[count, 3] = keypoints[n], at, distance
                 count += 1
-    return count
+            at += np.uint64(1)
+    kept = before
+    for n in range(before, count):  # a loop of its own, in which these loads overlap
+        slot, place = first + postings.slots[found[n, 2]], postings.places[found[n, 2]]
+        found[kept, 0], found[kept, 1], found[kept, 2], found[kept, 3] = found[n, 0], slot, place, found[n, 3]
+        kept += slot < below
+    return kept
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ..errors import UnknownObject
 from ..results import Event, Problem, Sighting, Status, VisualObject
@@ -68,7 +68,7 @@ def changes_since(store: Store, change_id: int) -> list[tuple[int, Event]]:
         " from visobj_changes as changes where change_id > ? order by change_id",
         change_id,
     )
-    return [(row[0], Event(*(*row[1:6], row[6] and os.fsdecode(row[6])))) for row in rows]
+    return [(number, replace(Event(*fields), path=path and os.fsdecode(path))) for number, *fields, path in rows]
 
 
 def status(store: Store) -> Status:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 SIZE = (1024, 768)
-SYLLABLES = ("ka", "lo", "mir", "ten", "vus", "ra", "qui", "bel", "dor", "zy", "nax", "fe", "gul", "sho", "wen", "pj")
+CONSONANTS, VOWELS = list("bcdfghjklmnprstvwxz"), list("aeiouy")
 Colour = tuple[int, ...]
 
 
@@ -23,8 +23,8 @@ class Scene(NamedTuple):
 
 
 def make_thing(number: int) -> Image.Image:
-    """A book, a meter or a poster, in turn. No two numbers give the same."""
-    return (_book, _meter, _poster)[number % 3](default_rng([1, number]))
+    """A book, a meter, a poster or a label. No two numbers give the same."""
+    return (_book, _meter, _poster, _book, _poster, _label)[number % 6](default_rng([1, number]))
 
 
 def make_scene(seed: int, things: Sequence[int], size: tuple[int, int] = SIZE) -> Scene:
@@ -71,7 +71,7 @@ def _text(draw: ImageDraw.ImageDraw, place: tuple[float, float], text: str, size
 
 
 def _word(rng: Generator, syllables: int) -> str:
-    return "".join(rng.choice(SYLLABLES, syllables))
+    return "".join(rng.choice(letters) for _ in range(syllables) for letters in (CONSONANTS, VOWELS))
 
 
 def _shapes(
@@ -125,6 +125,14 @@ def _poster(rng: Generator) -> Image.Image:
     top = int(rng.integers(60, 280))
     draw.rectangle((0, top, 310, top + 64), _colour(rng, 0.93))
     _text(draw, (155, top + 32), _word(rng, 3).upper(), 46, _colour(rng, 0.2))
+    return image
+
+
+def _label(rng: Generator) -> Image.Image:
+    image = _shapes(rng, (390, 300), 240, 50)
+    draw = ImageDraw.Draw(image)
+    draw.ellipse((95, 95, 295, 205), _colour(rng, 0.2), _colour(rng, 0.85), 6)
+    _text(draw, (195, 148), _word(rng, 3).title(), 46, _colour(rng, 0.9))
     return image
 
 

@@ -1,7 +1,6 @@
 """Choosing the m photos that a new one is matched with."""
 
 import math
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,9 +15,9 @@ from .inverted_file import Hits, InvertedFile, Postings
 from .topology import cells, neighbouring_pairs, pack_places
 from .vocabulary import unit
 
-MIN_SUPPORT = int(os.environ.get("SUP", 4))  # of Eq. 3's sum, times r; chance gives most photos less
+MIN_SUPPORT = 4  # of Eq. 3's sum, times r; chance gives most photos less
 SHORTLIST = 12  # times m: the best by Eq. 3, among which the candidates are spread
-LOOKALIKES = int(os.environ.get("LOOK", 3))  # candidates from the forest
+LOOKALIKES = 3  # candidates from the forest
 GRID = 16
 
 

@@ -1,6 +1,5 @@
 """Posting lists by word. A posting has a 64-bit signature (Hamming embedding) and its keypoint's place."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,9 +10,9 @@ from ..features.keypoints import Keypoints
 from .topology import pack_places
 from .vocabulary import WORDS
 
-MAX_DISTANCE = int(os.environ.get("HD", 16))  # differing bits of 64
-BUDGET = int(os.environ.get("BUD", 3000))  # postings read for one keypoint, however large the index: this keeps the cost of a search flat
-HITS_KEPT = int(os.environ.get("KEPT", 24))  # for one keypoint
+MAX_DISTANCE = 16  # differing bits of 64
+BUDGET = 3000  # postings read for one keypoint, however large the index: this keeps the cost of a search flat
+HITS_KEPT = 24  # for one keypoint
 AHEAD = 8  # lists
 
 

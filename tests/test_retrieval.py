@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from visobj_index import Settings
+from visobj_index.extraction import extract
+from visobj_index.features.keypoints import REACH_STEPS
+from visobj_index.photos.decode import decode
+from visobj_index.retrieval import inverted_file, segments, vocabulary
+from visobj_index.retrieval.candidates import Retriever
+from visobj_index.retrieval.topology import neighbouring_pairs, pack_places
+from visobj_index.scenes import make_scene
+from visobj_index.settings import PRESETS
+
+
+def features(image):
+    return extract(decode(image, 1024), Settings())
+
+
+@pytest.fixture(scope="module")
+def photos(scenes):
+    return [features(path) for path in scenes]
+
+
+def segment(photos, numbers, stem=None):
+    keypoints = [photos[number].keypoints for number in numbers]
+    summaries = (
+        np.array(numbers),
+        np.array([len(one) for one in keypoints]),
+        np.array([photos[n].vector for n in numbers]),
+    )
+    if stem is None:
+        return segments.in_memory(summaries, lambda: keypoints)
+    segments.write_segment(stem, summaries, lambda: keypoints)
+    return segments.open_segment(stem, summaries)
+
+
+def candidates(retriever, query, before=1000):
+    return retriever.candidates(query.keypoints, query.probes, query.vector, before)
+
+
+def test_probes_are_the_nearest_words():
+    shipped = vocabulary.shipped()
+    points = vocabulary.unit(np.random.default_rng(0).normal(size=(30, len(shipped.rotation))).astype(np.float32))
+    for point, probes in zip(points, shipped.probes(points)):
+        even, odd = (
+            ((point[half::2][: len(centres[0])] - centres) ** 2).sum(axis=1)
+            for half, centres in enumerate(shipped.centres)
+        )
+        distances = (even[:, None] + odd).ravel()
+        assert distances[probes[:6]] == pytest.approx(np.sort(distances)[:6], abs=1e-4)
+        assert len(set(probes)) == len(probes)
+
+
+def test_the_inverted_file_returns_what_a_plain_scan_does(photos):
+    query, known = photos[0], photos[1:4]
+    lists = inverted_file.InvertedFile([(segment(known, [0, 1, 2]).postings, 3)])
+    hits = lists.search(query.keypoints.codes[0], query.probes, 2)
+    expected = []
+    for slot, photo in enumerate(one.keypoints for one in known[:2]):
+        distances = np.bitwise_count(query.keypoints.codes[0][:, None] ^ photo.codes[0])
+        for i, j in np.argwhere(distances <= inverted_file.MAX_DISTANCE):
+            if photo.words[j] in query.probes[i]:
+                expected.append((i, slot, pack_places(photo)[j], distances[i, j]))
+    assert len(expected) > 200
+    assert sorted(zip(*hits)) == sorted(expected)
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 2**32), st.integers(0, 80))
+def test_neighbouring_pairs_is_equation_2(seed, count):
+    rng = np.random.default_rng(seed)
+    photo, points, reach = (
+        rng.integers(2, size=count),
+        rng.integers(60, size=(2, count, 2)),
+        rng.integers(10, 28, (2, count)),
+    )
+    order = np.lexsort((points[0, :, 1], photo))
+    photo, points, reach = photo[order], points[:, order], reach[:, order]
+    places = (points[..., 0] | points[..., 1] << 8 | reach << 16).astype(np.uint32)
+    squares = ((points[:, :, None] - points[:, None]) ** 2).sum(axis=3)
+    neighbours = (squares > 1) & (squares <= 2 ** (2 * reach[..., None] / REACH_STEPS))
+    expected = (neighbours[0] & neighbours[1] & (photo[:, None] == photo)).sum(axis=1)
+    assert (
+        neighbouring_pairs(photo.astype(np.uint32), places[0].copy(), places[1].copy(), False).tolist()
+        == expected.tolist()
+    )
+
+
+@pytest.mark.parametrize("agreeing", [False, True])
+def test_topology_similarity_ranks_photos_of_the_same_thing_first(scenes, photos, agreeing):
+    query = features(make_scene(500, [2]).image)
+    ranking = Retriever([segment(photos, range(18))], Settings()).rank(query.keypoints, query.probes, 18, 6, agreeing)
+    assert set(ranking.slots) == {number for number, scene in enumerate(scenes.values()) if 2 in dict(scene.things)}
+    assert 1 > ranking.similarity[0] >= ranking.similarity[-1] > 0
+
+
+def test_candidates_do_not_depend_on_how_photos_are_divided(photos, tmp_path):
+    whole = Retriever([segment(photos, range(18))], Settings(m=12))
+    parts = [segment(photos, range(7), tmp_path / "a"), segment(photos, range(7, 15), tmp_path / "b")]
+    divided = Retriever([*parts, segment(photos, range(15, 18))], Settings(m=12))
+    for query in photos:
+        assert candidates(whole, query, 16) == candidates(divided, query, 16)
+        assert max(candidates(whole, query, 16)) < 16
+
+
+def test_a_common_object_does_not_take_every_place():
+    photos = [features(make_scene(600 + number, [0] if number else [1]).image) for number in range(12)]
+    retriever = Retriever([segment(photos, range(12))], Settings(m=3))
+    assert 0 in candidates(retriever, features(make_scene(700, [0, 1]).image))
+
+
+def test_the_forest_finds_a_copy(scenes, photos, tmp_path):
+    retriever = Retriever([segment(photos, range(18), tmp_path / "a")], Settings())
+    assert retriever.lookalikes(features(list(scenes.values())[11].image.reduce(3)).vector, 18, 1) == [11]
+
+
+@pytest.mark.parametrize(("known", "m"), [(0, 0), (1, 1), (8, 2), (17, 5)])
+def test_the_paper_takes_a_quarter_of_the_known_photos(photos, known, m):
+    assert len(candidates(Retriever([segment(photos, range(18))], PRESETS["paper"]), photos[17], known)) == m

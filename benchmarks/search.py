@@ -45,17 +45,17 @@ def with_piece_of(query, backdrop, rng):
 
 class Synthetic:
     def __init__(self, real, planted):
-        self.real, self.planted = [one for one in real if len(one.keypoints) == SETTINGS.regions], planted
+        self.real, self.planted = [one for one in real if len(one.view.keypoints) == SETTINGS.regions], planted
         rng = np.random.default_rng(0)
         order = rng.permutation(np.tile(np.arange(len(self.real) * SETTINGS.regions), 16))
-        self.words = np.concatenate([one.keypoints.words for one in self.real])[order]
+        self.words = np.concatenate([one.view.keypoints.words for one in self.real])[order]
         flips = np.bitwise_and.reduce(rng.integers(2**64, size=(3, len(order)), dtype=np.uint64))  # one bit in eight
-        self.signatures = np.concatenate([one.keypoints.codes[0] for one in self.real])[order] ^ flips
+        self.signatures = np.concatenate([one.view.keypoints.codes[0] for one in self.real])[order] ^ flips
 
     def keypoints(self, photo_id):
         if photo_id in self.planted:
-            return self.planted[photo_id].keypoints
-        layout = self.real[photo_id % len(self.real)].keypoints
+            return self.planted[photo_id].view.keypoints
+        layout = self.real[photo_id % len(self.real)].view.keypoints
         start = photo_id * 7919 % (len(self.words) - len(layout))
         chosen = slice(start, start + len(layout))
         return Keypoints(layout.size, layout.shapes, self.signatures[None, chosen], self.words[chosen])
@@ -98,7 +98,7 @@ def main():
             times, found = [], 0
             for query, photo_id in zip(queries, wanted):
                 start = time.perf_counter()
-                found += photo_id in retriever.candidates(query.keypoints, query.probes, query.vector, count)
+                found += photo_id in retriever.candidates(query, count)
                 times.append(1000 * (time.perf_counter() - start))
         median, high = np.quantile(times, [0.5, 0.95]).round(1)
         print(json.dumps({"photos": count, "median_ms": median, "p95_ms": high, "pieces_found": found / len(queries)}))

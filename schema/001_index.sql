@@ -39,10 +39,13 @@ create table visobj_contents (
     vector blob not null
 );
 
+create index visobj_contents_absent on visobj_contents (photo_id) where not present;
+
 create table visobj_keypoints (
     photo_id integer primary key,
     width integer not null,  -- of the working image
     height integer not null,
+    thumbnail blob not null,
     data blob not null
 );
 
@@ -67,7 +70,7 @@ create table visobj_regions (
     side integer not null,
     other_photo integer not null,
     prototype_id integer,  -- null while either photo is missing
-    score real not null,
+    support real not null,  -- matched places, fewer where the colours differ
     outline blob not null,
     primary key (photo_id, fragment_id)
 ) without rowid;
@@ -78,23 +81,59 @@ create table visobj_prototypes (
     prototype_id integer primary key autoincrement,
     photo_id integer not null,
     fragments integer not null,
-    polygon text not null,
-    score real not null,
-    object_id integer,
-    former_object integer  -- so that an object that comes back has its id again
+    outline blob not null,
+    support real not null,
+    object_id integer,  -- its k-edge-connected group
+    former_object integer,  -- so that an object that comes back has its id again
+    vote integer  -- the enrolled object that was recognised where it lies
 );
 create index visobj_prototypes_by_photo on visobj_prototypes (photo_id);
 create index visobj_prototypes_by_object on visobj_prototypes (object_id, photo_id);
 
--- Every object there has been. One that has gone has no prototypes.
+-- Every id there has been. Each is a group of prototypes, which has none once it has gone, or an enrolled object.
 create table visobj_identities (
     object_id integer primary key autoincrement,
-    name text,
+    name text unique,
     kind text not null default 'object',
     parent_id integer,
     prototypes integer not null default 0,
-    merged_into integer
+    merged_into integer,
+    owner integer  -- the enrolled object that this group is; users see only that one
 );
+
+-- The pixels are kept, so that a rebuild needs no file.
+create table visobj_examples (
+    example_id integer primary key autoincrement,
+    object_id integer not null,
+    width integer not null,
+    height integer not null,
+    working_width integer not null,
+    working_height integer not null,
+    vector blob not null,
+    thumbnail blob not null,
+    keypoints blob not null,
+    pixels blob not null
+);
+create index visobj_examples_by_object on visobj_examples (object_id);
+
+-- Where an example was recognised.
+create table visobj_placements (
+    photo_id integer not null,
+    example_id integer not null,
+    support real not null,
+    outline blob not null
+);
+create index visobj_placements_by_photo on visobj_placements (photo_id);
+
+-- The sightings in each present photo, derived from its prototypes and placements.
+create table visobj_places (
+    photo_id integer not null,
+    object_id integer not null,
+    polygon text not null,
+    score real not null
+);
+create index visobj_places_by_photo on visobj_places (photo_id);
+create index visobj_places_by_object on visobj_places (object_id, photo_id);
 
 create table visobj_events (
     change_id integer primary key autoincrement,
@@ -124,7 +163,7 @@ where files.status != 'drawn';
 create view visobj_sightings as
 select object_id, identities.name, kind, photo_id, path, taken_at, polygon, score
 from visobj_identities as identities
-join visobj_prototypes using (object_id)
+join visobj_places using (object_id)
 join visobj_photos using (photo_id)
 where status = 'indexed';
 
@@ -133,10 +172,14 @@ select
     object_id, identities.name, kind, parent_id,
     count(distinct photo_id) as photos, min(taken_at) as first_seen, max(taken_at) as last_seen
 from visobj_identities as identities
-join visobj_prototypes using (object_id)
+join visobj_places using (object_id)
 join visobj_photos using (photo_id)
 where status = 'indexed'
-group by object_id;
+group by object_id
+union all
+select object_id, name, kind, parent_id, 0, null, null
+from visobj_identities as own
+where name is not null and not exists (select 1 from visobj_places where object_id = own.object_id);
 
 create view visobj_changes as
 select change_id, at, event, object_id, photo_id, other_object_id from visobj_events;

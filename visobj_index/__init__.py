@@ -7,15 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .errors import SettingsConflict, UnknownObject, UnreadableImage, VisobjError
+    from .errors import EmptyIndex, SettingsConflict, UnknownObject, UnreadableImage, VisobjError
     from .index import Index
     from .pairs import match
-    from .results import Event, Fragment, Progress, Removal, Report, Sighting, Status, VisualObject
+    from .results import Answer, Event, Found, Fragment, Hit, Progress, Removal, Report, Sighting, Status, VisualObject
     from .settings import Settings
 
 __all__ = [
+    "Answer",
+    "EmptyIndex",
     "Event",
+    "Found",
     "Fragment",
+    "Hit",
     "Index",
     "Progress",
     "Removal",

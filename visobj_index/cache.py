@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from .extraction import Features
-from .features.keypoints import Keypoints
+from .features.view import View
+from .recognition import Enrolled
 from .retrieval import segments
 from .retrieval.candidates import Retriever, Segment
 from .settings import Settings
-from .store import configuration, photos
+from .store import configuration, examples, photos
 from .store.database import Store
 from .store.photos import SegmentRow
 from .workspace import Workspace
@@ -24,47 +25,69 @@ from .workspace import Workspace
 TAIL = 128  # photos in a new segment
 FAN_OUT = 4  # segments of one tier that merge into one of the next
 TOP_TIER = 3  # 8,192 photos. These never merge, so no add rewrites more than that
-KEYPOINTS_KEPT = 512  # photos, about 70 MB
+VIEWS_KEPT = 400  # about 80 MB
 _LAST = 2**63 - 1
 
 
 class Cache:
+    """Use it inside a transaction, and call `refresh` before `view`."""
+
     def __init__(self, store: Store, workspace: Workspace) -> None:
         self._store, self._workspace = store, workspace
         self._generation: str | None = None
-        self._keypoints: OrderedDict[int, Keypoints] = OrderedDict()
-        self._segments: dict[str, tuple[bytes | None, Segment]] = {}
-
-    def keypoints(self, photo_id: int) -> Keypoints:
-        self._keypoints[photo_id] = found = self._keypoints.pop(photo_id, None) or photos.keypoints_of(
-            self._store, photo_id
-        )
-        if len(self._keypoints) > KEYPOINTS_KEPT:
-            self._keypoints.popitem(last=False)
-        return found
+        self.forget()
 
     def forget(self) -> None:
-        self._keypoints.clear()
-        self._segments.clear()
+        self._views: OrderedDict[int, View] = OrderedDict()
+        self._segments: dict[str, tuple[bytes | None, Segment]] = {}
+        self._retriever: tuple[object, Retriever] | None = None
+        self._enrolled: Enrolled | None = None
 
-    def retriever(self, settings: Settings, newcomers: Mapping[int, Features]) -> Retriever:
-        """Over the stored photos, and some that are about to be stored. Call it inside a transaction."""
+    def view(self, photo_id: int) -> View:
+        self._views[photo_id] = view = self._views.pop(photo_id, None) or photos.view_of(self._store, photo_id)
+        if len(self._views) > VIEWS_KEPT:
+            self._views.popitem(last=False)
+        return view
+
+    def retriever(self, settings: Settings, newcomers: Mapping[int, Features] | None = None) -> Retriever:
+        """Over the stored photos, and some that are about to be stored."""
+        self.refresh()
+        rows = photos.segments(self._store)
+        self._segments = {row.name: self._segment(row) for row in rows}
+        tail = self._tail(rows)
+        key = {name: seal for name, (seal, _) in self._segments.items()}, tail[0].tolist()
+        if newcomers or not self._retriever or self._retriever[0] != key:
+            parts = [segment for _, segment in self._segments.values()]
+            self._retriever = (
+                None if newcomers else key,
+                Retriever([*parts, self._in_memory(tail, newcomers or {})], settings),
+            )
+        return self._retriever[1]
+
+    def enrolled(self, settings: Settings) -> Enrolled:
+        self.refresh()
+        wanted, known = examples.example_ids(self._store), self._enrolled.examples if self._enrolled else {}
+        if not self._enrolled or wanted != list(known):
+            self._enrolled = Enrolled(
+                {one: known.get(one) or examples.example(self._store, one) for one in wanted}, settings
+            )
+        return self._enrolled
+
+    def refresh(self) -> None:
+        """After a rebuild, the same ids have other features."""
         if self._generation != (generation := configuration.generation(self._store)):
             self._generation = generation
             self.forget()
-        rows = photos.segments(self._store)
-        self._segments = {row.name: self._segment(row) for row in rows}
-        photo_ids, _, vectors = self._tail(rows)
-        tail = [*map(self.keypoints, photo_ids.tolist()), *(features.keypoints for features in newcomers.values())]
+
+    def _in_memory(self, tail: segments.Summaries, newcomers: Mapping[int, Features]) -> Segment:
+        photo_ids, _, vectors = tail
+        views = [*map(self.view, photo_ids.tolist()), *(features.view for features in newcomers.values())]
         summaries = (
             np.array([*photo_ids, *newcomers], np.int64),
-            np.array([len(keypoints) for keypoints in tail], np.int64),
+            np.array([len(view.keypoints) for view in views], np.int64),
             np.vstack([vectors, *(features.vector for features in newcomers.values())]),
         )
-        return Retriever(
-            [*(segment for _, segment in self._segments.values()), segments.in_memory(summaries, lambda: tail)],
-            settings,
-        )
+        return segments.in_memory(summaries, lambda: (view.keypoints for view in views))
 
     def seal_tail(self) -> bool:
         """Turn a full tail into a segment, merged with the small ones before it. Call it while writing."""
@@ -106,7 +129,7 @@ class Cache:
             self._segments = {name: opened for name, opened in self._segments.items() if name in names}
             for suffix in (*segments.SUFFIXES, ".seal"):
                 for path in self._workspace.folder().glob(f"*{suffix}"):
-                    if path.stem not in names:
+                    if path.name.partition(".")[0] not in names:
                         with suppress(OSError):  # Windows keeps a file that another process has mapped
                             path.unlink()
 
@@ -129,4 +152,6 @@ class Cache:
 
     def _contents(self, row: SegmentRow) -> tuple[segments.Summaries, segments.Photos]:
         summaries = photos.summaries(self._store, row.first_photo, row.last_photo)
-        return summaries, lambda: (photos.keypoints_of(self._store, photo_id) for photo_id in summaries[0].tolist())
+        return summaries, lambda: (
+            photos.view_of(self._store, photo_id).keypoints for photo_id in summaries[0].tolist()
+        )

@@ -7,10 +7,10 @@ import networkx as nx
 
 from .objects.connectivity import k_edge_subgraphs
 from .objects.prototypes import group, outline_of
+from .objects.sightings import derive_places, owner_by_votes, vote_at, without_rivals
 from .objects.update import form_afresh, remember_objects
-from .polygons import to_list
 from .settings import Settings
-from .store import configuration, files, graph, integrity, photos
+from .store import configuration, examples, files, graph, integrity, photos, places
 from .store.database import Store
 from .sync import Parts
 
@@ -25,6 +25,7 @@ def check(parts: Parts) -> list[str]:
             *integrity.contradictions(store),
             *_wrong_prototypes(store, settings),
             *_wrong_objects(store, settings),
+            *_wrong_sightings(store),
             *(f"the cached segment {row.name} differs from its photos" for row in parts.cache.wrong_segments()),
         ]
 
@@ -53,7 +54,7 @@ def _wrong_prototypes(store: Store, settings: Settings) -> Iterator[str]:
         sizes = {one.prototype_id: one.fragments for one in graph.prototypes_with(store, "photo_id", [photo_id])}
         if (
             set(map(frozenset, groups)) != set(map(frozenset, stored.values()))
-            or outlines != {prototype_id: to_list(outline_of(members)) for prototype_id, members in stored.items()}
+            or outlines != {prototype_id: outline_of(members).tolist() for prototype_id, members in stored.items()}
             or sizes != {prototype_id: len(members) for prototype_id, members in stored.items()}
         ):
             yield f"the prototypes of photo {photo_id} differ from what its fragments give"
@@ -83,3 +84,19 @@ def _wrong_objects(store: Store, settings: Settings) -> Iterator[str]:
     )
     for nodes in expected.difference(map(frozenset, stored.values())):
         yield f"an object is lacking in photo {prototypes[min(nodes)].photo_id} and {len(nodes) - 1} other places"
+
+
+def _wrong_sightings(store: Store) -> Iterator[str]:
+    owners = {}
+    for photo_id in photos.digests(store):
+        members, placements = (
+            places.members_in(store, photo_id),
+            without_rivals(examples.placements_in(store, photo_id)),
+        )
+        owners |= {member.group: member.owner for member in members}
+        votes_hold = all(member.vote == vote_at(member.outline, placements) for member in members)
+        if not votes_hold or places.places_in(store, photo_id) != derive_places(store, photo_id):
+            yield f"the sightings in photo {photo_id} differ from what its prototypes and the examples give"
+    for group_id, owner in owners.items():
+        if owner != owner_by_votes(store, group_id):
+            yield f"object {group_id} is wrongly taken for an enrolled object, or wrongly not"

@@ -17,6 +17,10 @@ class UnknownObject(VisobjError):
     """No object has that id or name."""
 
 
+class EmptyIndex(VisobjError):
+    """There is nothing yet to compare a query with."""
+
+
 class MissingExtra(UnreadableImage):
     """The format needs an optional library."""
 

@@ -1,20 +1,24 @@
 """The public Index: short methods that call the parts."""
 
+import numbers
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from sqlite_utils import Database
 
 from . import scan
 from .errors import VisobjError
-from .results import KINDS, Event, Removal, Report, Sighting, Status, VisualObject
+from .results import KINDS, Answer, Event, Found, Hit, Removal, Report, Sighting, Status, VisualObject
 from .scan import PathLike
 from .settings import Settings
 from .store import configuration, listing
 from .store.database import Store
 from .sync import OnProgress, Parts, Sync
+
+if TYPE_CHECKING:
+    from .photos.decode import ImageLike
 
 
 class Index:
@@ -133,6 +137,55 @@ class Index:
         """Where an object was seen, by date. `object` is an id or a name."""
         with self._store.reading():
             return listing.sightings(self._store, listing.resolve(self._store, object))
+
+    def contains(self, image: "ImageLike") -> Answer[Found]:
+        """The known objects in an image, the best supported first, and each copy of one. The image is not added.
+
+        An image is a path, a file's bytes, a PIL image or an RGB array.
+        """
+        from .contains import contains
+
+        return contains(self._parts, image)
+
+    def find(
+        self,
+        image: "ImageLike | int | None" = None,
+        box: Sequence[float] | None = None,
+        limit: int | None = 20,
+        method: str = "auto",
+        verified_only: bool = True,
+        *,
+        object: int | str | None = None,
+        mirror: bool = False,
+        sort: str = "score",
+    ) -> Answer[Hit]:
+        """The places in photos that show an image, a box in it, or an object. `limit` counts photos; None is all."""
+        from .find import find
+
+        if isinstance(image, numbers.Integral):
+            image, object = None, int(image)
+        if (image is None) == (object is None) or (object is not None and (box is not None or mirror)):
+            raise VisobjError(
+                "the query is either an image or an object, and only an image can have a box or be mirrored"
+            )
+        if sort not in ("score", "date") or (limit is not None and limit < 1):
+            raise VisobjError("sort is 'score' or 'date', and limit is at least 1, or None for all")
+        with self._store.reading():
+            query = listing.resolve(self._store, object or 0) if image is None else image
+            hits = find(self._parts, query, box, limit, method, verified_only, mirror)
+        if sort == "date":
+            hits.sort(key=lambda hit: (not hit.verified, hit.taken_at))
+        return hits
+
+    def enroll(
+        self, name: str, *images: "ImageLike | list[ImageLike]", box: Sequence[float] | None = None
+    ) -> VisualObject:
+        """Teach a named object by examples, which are kept in the database. A known name gains the examples."""
+        from .enrolment import enroll
+
+        examples = [image for one in images for image in (one if isinstance(one, list | tuple) else [one])]
+        object_id = enroll(self._parts, name, examples, box)
+        return listing.object_with(self._store, object_id)
 
     def draw_sheet(self, path: PathLike, *objects: int | str) -> None:
         """Write a contact sheet: all the sightings of one object, or a row for each of several."""

@@ -9,15 +9,16 @@ from typing import NamedTuple
 from .cache import Cache
 from .compiled import announcing_compiles
 from .extraction import Features
-from .matching.geometric import match_geometric
+from .features.view import View
 from .matching.verification import Match
+from .matching.views import match_views
 from .photos.crashes import CrashGuard, crashes_alone
 from .photos.reading import Refusal, identify, read
-from .polygons import outline_in_photo
 from .scan import Arrival
 from .settings import Settings
-from .store import configuration, graph, photos
+from .store import configuration, examples, graph, photos
 from .store.database import Store
+from .store.examples import Placement
 from .store.files import File
 from .workers import ahead, cores, libraries_on_one_thread, pool
 from .workspace import Workspace
@@ -38,6 +39,7 @@ class Plan(NamedTuple):
     photo_ids: dict[bytes, int]  # by digest
     newcomers: dict[int, Features]
     matches: dict[tuple[int, int], list[Match]]
+    placements: dict[int, list[tuple[int, Placement]]]  # by photo, each with its example
 
 
 Record = Callable[[list[File], set[int]], None]  # takes the files of a batch, and the ids of its new photos
@@ -92,7 +94,7 @@ class Ingest:
 
     def _plan(self, batch: list[Reading]) -> Plan:
         configuration.require(self._store, self._settings)
-        plan, next_id = Plan(self._store.state(), {}, {}, {}), photos.next_photo_id(self._store)
+        plan, next_id = Plan(self._store.state(), {}, {}, {}, {}), photos.next_photo_id(self._store)
         for arrival, digest, outcome in batch:
             if digest and digest not in plan.photo_ids:
                 if known := photos.photo_with(self._store, digest):
@@ -101,37 +103,36 @@ class Ingest:
                     plan.photo_ids[digest] = photo_id = arrival.file.photo_id or next_id + len(plan.newcomers)
                     plan.newcomers[photo_id] = outcome
         if plan.newcomers:
-            plan.matches.update(self._match(plan.newcomers))
+            self._match(plan)
         return plan
 
-    def _match(self, newcomers: dict[int, Features]) -> dict[tuple[int, int], list[Match]]:
+    def _match(self, plan: Plan) -> None:
         """Steps A and B. Each photo looks only at those before it, as if they had come one at a time."""
-        retriever = self._cache.retriever(self._settings, newcomers)
-        searches = {
-            photo_id: self._matchers.submit(retriever.candidates, new.keypoints, new.probes, new.vector, photo_id)
-            for photo_id, new in newcomers.items()
-        }
+        settings, submit = self._settings, self._matchers.submit
+        retriever, enrolled = self._cache.retriever(settings, plan.newcomers), self._cache.enrolled(settings)
+        searches = {photo_id: submit(retriever.candidates, new, photo_id) for photo_id, new in plan.newcomers.items()}
+        recognised = {photo_id: submit(enrolled.recognise, new) for photo_id, new in plan.newcomers.items()}
+        started = (
+            ((photo_id, other), submit(match_views, self._view(plan, photo_id), self._view(plan, other), settings))
+            for photo_id, search in searches.items()
+            for other in search.result()
+        )
+        plan.matches.update((pair, work.result()) for pair, work in ahead(started, 64 * self._workers))
+        plan.placements.update((photo_id, work.result()) for photo_id, work in recognised.items())
 
-        def started() -> Iterator[tuple[tuple[int, int], Future[list[Match]]]]:
-            for photo_id, search in searches.items():
-                for other in search.result():
-                    known = newcomers[other].keypoints if other in newcomers else self._cache.keypoints(other)
-                    yield (
-                        (photo_id, other),
-                        self._matchers.submit(match_geometric, newcomers[photo_id].keypoints, known, self._settings),
-                    )
-
-        return {pair: matches for pair, work in ahead(started(), 64 * self._workers) if (matches := work.result())}
+    def _view(self, plan: Plan, photo_id: int) -> View:
+        return plan.newcomers[photo_id].view if photo_id in plan.newcomers else self._cache.view(photo_id)
 
     def _write(self, plan: Plan) -> None:
         for digest, photo_id in plan.photo_ids.items():
             if photo_id in plan.newcomers:
                 photos.put_photo(self._store, photo_id, digest, plan.newcomers[photo_id])
+                for example_id, found in plan.placements[photo_id]:
+                    examples.put_placement(self._store, photo_id, example_id, found.outline, found.support)
         for pair, matches in plan.matches.items():
-            sizes_a, sizes_b = (photos.sizes_of(self._store, photo_id) for photo_id in pair)
             for match in matches:
-                outlines = outline_in_photo(match.hull_a, *sizes_a), outline_in_photo(match.hull_b, *sizes_b)
-                graph.put_fragment(self._store, pair, outlines, match)
+                a, b = (self._view(plan, photo_id) for photo_id in pair)
+                graph.put_fragment(self._store, pair, (a.in_photo(match.hull_a), b.in_photo(match.hull_b)), match)
 
     def _readings(self, arrivals: list[Arrival]) -> Iterator[Reading]:
         """Hash each file, and extract features from those whose content is new, well ahead of their turn."""

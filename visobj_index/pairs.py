@@ -1,16 +1,15 @@
 """Matching two images, with no index."""
 
 from .compiled import Array
-from .errors import VisobjError
-from .extraction import Features, extract
-from .matching.geometric import match_geometric
+from .extraction import extract
+from .features.view import View
+from .matching.verification import score
+from .matching.views import match_views
 from .photos.decode import ImageLike, load
-from .polygons import outline_in_photo, rescale, to_list
+from .polygons import rescale, to_list
 from .results import Fragment
 from .settings import Settings
 from .workers import libraries_on_one_thread, pool
-
-MATCHERS = {"geometric": match_geometric}
 
 
 def match(a: ImageLike, b: ImageLike, method: str = "geometric", *, preset: str | None = None) -> list[Fragment]:
@@ -18,23 +17,21 @@ def match(a: ImageLike, b: ImageLike, method: str = "geometric", *, preset: str 
 
     An image is a path, a file's bytes, a PIL image or an RGB array.
     """
-    if method not in MATCHERS:
-        raise VisobjError(f"there is no method {method!r}; choose {' or '.join(MATCHERS)}")
-    settings = Settings().changed(preset)
+    settings = Settings().changed(preset).for_queries(method)
     pictures = [load(image, settings.side) for image in (a, b)]
     with libraries_on_one_thread(), pool(2) as threads:
-        one, other = threads.map(lambda picture: extract(picture, settings), pictures)
+        one, other = threads.map(lambda picture: extract(picture, settings).view, pictures)
     return [
         Fragment(
-            to_list(outline_in_photo(found.hull_a, one.keypoints.size, one.size)),
-            to_list(outline_in_photo(found.hull_b, other.keypoints.size, other.size)),
+            to_list(one.in_photo(found.hull_a)),
+            to_list(other.in_photo(found.hull_b)),
             _points(one, found.pairs[:, 0]),
             _points(other, found.pairs[:, 1]),
-            round(found.score, 3),
+            score(found.support),
         )
-        for found in MATCHERS[method](one.keypoints, other.keypoints, settings)
+        for found in match_views(one, other, settings)
     ]
 
 
-def _points(features: Features, chosen: Array) -> Array:
-    return rescale(features.keypoints.regions[chosen, :2], features.keypoints.size, features.size)
+def _points(view: View, chosen: Array) -> Array:
+    return rescale(view.keypoints.regions[chosen, :2], view.keypoints.size, view.size)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .compiled import Array, kernel
+from .compiled import Array, helper, kernel
 
 _DIRECTIONS = np.array([turn(np.arange(32) * np.pi / 16) for turn in (np.cos, np.sin)], np.float32)
 
@@ -16,14 +16,48 @@ def area(polygon: Array) -> float:
     return cv2.contourArea(polygon)
 
 
-@kernel
 def common_area(one: Array, other: Array) -> float:
+    common = clip(one, other)
+    return area(common) if len(common) else 0.0
+
+
+def overlap(one: Array, other: Array) -> float:
+    """Intersection over union."""
+    common = common_area(one, other)
+    return common and common / (area(one) + area(other) - common)
+
+
+def share_within(one: Array, other: Array) -> float:
+    """How much of the smaller lies in the larger."""
+    common = common_area(one, other)
+    return common and common / min(area(one), area(other))
+
+
+@helper
+def is_inside(polygon: Array, x: float, y: float) -> bool:
+    for n in range(len(polygon)):
+        px, py = polygon[n - 1, 0], polygon[n - 1, 1]
+        if (polygon[n, 0] - px) * (y - py) < (polygon[n, 1] - py) * (x - px) - 0.5:
+            return False
+    return True
+
+
+@kernel
+def inside(polygon: Array, points: Array) -> Array:
+    result = np.empty(len(points), np.bool_)
+    for n in range(len(points)):
+        result[n] = is_inside(polygon, points[n, 0], points[n, 1])
+    return result
+
+
+@kernel
+def clip(one: Array, other: Array) -> Array:
     """Sutherland and Hodgman's clipping, for corners in the order that `hull` gives.
 
     OpenCV's intersectConvexConvex fails on shared corners, and hulls of the same keypoints are full of them.
     """
     size = 2 * (len(one) + len(other))
-    kept, clipped, count = np.empty((size, 2)), np.empty((size, 2)), len(one)
+    kept, clipped, count = np.empty((size, 2), np.float32), np.empty((size, 2), np.float32), len(one)
     for n in range(count):
         kept[n, 0], kept[n, 1] = one[n, 0], one[n, 1]
     for edge in range(len(other)):
@@ -38,10 +72,7 @@ def common_area(one: Array, other: Array) -> float:
             if here >= 0 and left < size:
                 clipped[left, 0], clipped[left, 1], left = qx, qy, left + 1
         kept, clipped, count = clipped, kept, left
-    doubled = 0.0
-    for n in range(count):
-        doubled += kept[(n - 1) % count, 0] * kept[n, 1] - kept[(n - 1) % count, 1] * kept[n, 0]
-    return abs(doubled) / 2
+    return kept[:count]
 
 
 def consensus(polygons: list[Array], share: float) -> Array:
@@ -58,11 +89,6 @@ def consensus(polygons: list[Array], share: float) -> Array:
 def rescale(points: Array, size: tuple[int, int], to: tuple[int, int]) -> Array:
     """The same places in a copy of the image at another size. Whole numbers are the centres of pixels."""
     return (points + 0.5) * (np.array(to) / size) - 0.5
-
-
-def outline_in_photo(outline: Array, size: tuple[int, int], to: tuple[int, int]) -> Array:
-    """An outline in the working image, as one in the full-size photo."""
-    return hull(rescale(outline, size, to))
 
 
 def to_list(polygon: Array) -> list[list[float]]:

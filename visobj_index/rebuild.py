@@ -2,6 +2,7 @@
 
 import os
 
+from .enrolment import renew_examples
 from .errors import VisobjError
 from .objects.update import form_afresh, remember_objects
 from .results import Report
@@ -30,6 +31,7 @@ def rebuild(parts: Parts, settings: Settings, workers: int | None, progress: OnP
         known.sort(key=lambda pair: (pair[0].photo_id, pair[0].name))
         photos.clear(store)
         configuration.start_generation(store, settings)
+        renew_examples(store, settings)
         # First the known photos, in their old order and with their old ids. Then whatever has changed on disk.
         sync.ingest([Arrival(folder.path + file.name, file, digests[file.photo_id or 0]) for file, folder in known])
         differences = compare(store, targets)

@@ -1,12 +1,14 @@
 """What the library returns. Coordinates are x, y in pixels of the full-size upright photo."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Polygon = list[list[float]]
+Row = TypeVar("Row")
 KINDS = ("object", "part", "group", "overlay")
 
 
@@ -106,3 +108,34 @@ class Event:
     other_object_id: int | None = None
     path: str | None = None
     error: str | None = None
+
+
+@dataclass(frozen=True)
+class Found:
+    """A known object in an image."""
+
+    object_id: int
+    name: str | None
+    polygon: Polygon
+    score: float
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A place in a photo that shows the query. An unverified look-alike has no polygon, and a score of 0."""
+
+    photo_id: int
+    path: str
+    taken_at: str
+    polygon: Polygon | None
+    score: float
+    verified: bool
+    mirrored: bool = False
+
+
+class Answer(list[Row]):
+    """A list that also says whether finding nothing means anything."""
+
+    def __init__(self, rows: Iterable[Row], too_little_texture: bool) -> None:
+        super().__init__(rows)
+        self.too_little_texture = too_little_texture

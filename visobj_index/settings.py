@@ -6,7 +6,12 @@ from typing import Any
 
 from .errors import VisobjError
 
-CHOICES = {"detector": ("hessian", "harris"), "seeds": ("local", "triangles")}
+CHOICES: dict[str, tuple[object, ...]] = {
+    "detector": ("hessian", "harris"),
+    "matcher": ("geometric", "topological", "auto"),
+    "seeds": ("local", "triangles"),
+    "colour": (True, False),
+}
 RANGES = {
     "side": (256, 2048),
     "regions": (100, 16_000),
@@ -34,7 +39,9 @@ class Settings:
     m_share: float = 0.0  # above 0, m is this share of the photos known, ranked by Eq. 3 alone
     r: int = 60  # keypoints in a neighbourhood (Eq. 1)
 
+    matcher: str = "geometric"
     seeds: str = "local"
+    colour: bool = True  # whether the same design in other colours is another thing
     min_inliers: int = 10
 
     area_ratio: float = 0.5  # Eq. 4
@@ -49,7 +56,9 @@ class Settings:
             name, value = field.name, getattr(self, field.name)
             if name in CHOICES:
                 if value not in CHOICES[name]:
-                    raise VisobjError(f"{name} must be {' or '.join(CHOICES[name])}, not {value!r}")
+                    raise VisobjError(
+                        f"{name} must be {' or '.join(str(choice).lower() for choice in CHOICES[name])}, not {value!r}"
+                    )
                 continue
             (low, high), whole = RANGES[name], field.type is int
             if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
@@ -65,12 +74,19 @@ class Settings:
                 raise VisobjError(f"there is no setting {name!r}; the settings are {', '.join(asdict(self))}")
         return replace(PRESETS[preset] if preset else self, **(changes or {}))
 
+    def for_queries(self, method: str = "auto") -> "Settings":
+        """A query matches few photos, so it can afford both matchers whatever ingest uses."""
+        if method not in CHOICES["matcher"]:
+            raise VisobjError(f"there is no method {method!r}; choose auto, geometric or topological")
+        return replace(self, matcher=method)
+
 
 PRESETS = {
     "default": Settings(),
     "paper": Settings(
         detector="harris",
         seeds="triangles",
+        colour=False,
         m_share=0.25,
         r=60,
         area_ratio=0.75,

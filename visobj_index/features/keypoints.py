@@ -37,6 +37,11 @@ class Keypoints:
         """(n, 6): x, y and the frame a, b, c, d."""
         return _unpack(self.shapes)
 
+    def where(self, chosen: Array) -> "Keypoints":
+        return Keypoints(
+            self.size, self.shapes[chosen], np.ascontiguousarray(self.codes[:, chosen]), self.words[chosen]
+        )
+
     def to_bytes(self) -> bytes:
         words = self.words.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :WORD_BYTES]
         return self.codes.astype("<u8").tobytes() + self.shapes.tobytes() + words.tobytes()

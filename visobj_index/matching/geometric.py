@@ -3,11 +3,9 @@
 import numpy as np
 
 from ..compiled import Array, helper, kernel
-from ..features.keypoints import Keypoints
 from ..polygons import area, common_area
 from ..settings import Settings
-from .correspondences import correspond, local_maps
-from .growth import CELL, Side, grow, side
+from .growth import CELL, Side, grow
 from .homography import transfer
 from .seeds import local_seeds
 from .triangles import triangle_seeds
@@ -19,21 +17,17 @@ MAX_FRAGMENTS = 64
 BEND = 0.25  # of a face's size: how far from the better face's map its nearest quarter may lie
 
 
-def match_geometric(a: Keypoints, b: Keypoints, settings: Settings) -> list[Match]:
-    """The fragments of two photos, the best supported first."""
-    pairs = correspond(a, b)
-    seeds = SEEDERS[settings.seeds](local_maps(a.regions, b.regions, pairs))
-    if not len(seeds):
-        return []
-    sides = side(a), side(b)
+def match_geometric(a: Side, b: Side, pairs: Array, maps: Array, settings: Settings) -> list[Match]:
+    """The fragments among some correspondences and their local maps, the best supported first."""
+    seeds = SEEDERS[settings.seeds](maps)
     matches: list[Match] = []
     spent, failures = np.zeros(len(pairs), bool), 0
     while len(seeds) and failures < MAX_FAILURES and len(matches) < MAX_FRAGMENTS:
         seed, before = seeds[0][seeds[0] >= 0], len(matches)
         spent[seed] = True
-        if match := verified(*sides, *grow(*sides, pairs[seed]), settings.min_inliers):
-            spent |= _among(*sides, match.pairs, pairs)
-            matches = _with(*sides, matches, match)
+        if match := verified(a, b, *grow(a, b, pairs[seed]), settings.min_inliers):
+            spent |= _among(a, b, match.pairs, pairs)
+            matches = _with(a, b, matches, match)
         failures += len(matches) <= before
         seeds = seeds[~spent[seeds[:, 0]]]
     return sorted(matches, key=lambda match: -match.places)

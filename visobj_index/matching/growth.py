@@ -49,19 +49,19 @@ def grow(a: Side, b: Side, seed: Array) -> tuple[Array, Array]:
     pairs = np.zeros((len(seed), 3), np.int64)
     for n in range(len(seed)):
         pairs[n, 0], pairs[n, 1] = seed[n, 0], seed[n, 1]
-    model = _robust_fit(a.regions, b.regions, pairs)
+    model = robust_fit(a.regions, b.regions, pairs)
     for number in range(ROUNDS):
         before, pairs = len(pairs), _inliers(a, b, model, pairs)
         if len(pairs) < 4:
             break
-        model = _robust_fit(a.regions, b.regions, pairs)
+        model = robust_fit(a.regions, b.regions, pairs)
         if number and len(pairs) <= 1.02 * before:
             break
     return pairs, model
 
 
 @kernel
-def _robust_fit(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
+def robust_fit(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
     weights = np.ones(len(pairs))
     for _ in range(3 if len(pairs) < 50 else 1):
         model = fit(regions_a, regions_b, pairs, weights)

@@ -15,10 +15,11 @@ MIN_WIDTH = 12.0  # px
 MIN_FATNESS = 0.08  # width over length; an edge matches any other edge
 RIVAL_MARGIN = 4  # bits
 DISTINCTIVE_SHARE = 0.6  # of min_inliers, that must be left after the discount for rivals
+HALF = 20  # places
 SURE = 150  # places; so many are no accident, even in a pattern
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Match:
     """A fragment, in the working pixels of its two photos."""
 
@@ -27,15 +28,20 @@ class Match:
     hull_a: Array
     hull_b: Array
     places: int  # distinct points among the inliers
+    weight: float = 1.0  # less where the colours differ
 
     @property
-    def score(self) -> float:
-        return score(self.places)
+    def support(self) -> float:
+        return self.places * self.weight
 
 
-def score(places: float) -> float:
-    """One half at 20 places, and nearer 1 with more."""
-    return places / (places + 20)
+def score(support: float) -> float:
+    """The one meaning of a score: one half at HALF matched places, and nearer 1 with more."""
+    return round(support / (support + HALF), 4)
+
+
+def support_for(score: float) -> float:
+    return HALF * score / (1 - score)
 
 
 def verified(a: Side, b: Side, inliers: Array, homography: Array, min_inliers: int) -> Match | None:
@@ -53,12 +59,12 @@ def verified(a: Side, b: Side, inliers: Array, homography: Array, min_inliers: i
 
 
 def outlined(a: Side, b: Side, pairs: Array, homography: Array) -> Match:
-    here, there, places = _points_and_places(a.regions, b.regions, pairs)
+    here, there, places = points_and_places(a.regions, b.regions, pairs)
     return Match(pairs, homography, hull(here), hull(there), places)
 
 
 @kernel
-def _points_and_places(regions_a: Array, regions_b: Array, pairs: Array) -> tuple[Array, Array, int]:
+def points_and_places(regions_a: Array, regions_b: Array, pairs: Array) -> tuple[Array, Array, int]:
     points = np.empty((2, len(pairs), 2), np.float32)
     for n in range(len(pairs)):
         for axis in range(2):

@@ -20,7 +20,6 @@ class Disturbance:
 
     touched: set[int] = field(default_factory=set)  # prototypes that are new or have other fragments
     weakened: set[int] = field(default_factory=set)  # objects that may have lost a node or an edge
-    dropped: list[Prototype] = field(default_factory=list)
 
 
 def same_thing(one: Array, other: Array, settings: Settings) -> bool:
@@ -45,7 +44,7 @@ def group(groups: list[list[Region]], loose: list[Region], settings: Settings) -
 
 def outline_of(regions: list[Region]) -> Array:
     """In each direction, as far out as a good share of the fragments reach. A stray inlier of one moves nothing."""
-    voters = sorted(regions, key=lambda region: (-region.score, region.fragment_id))[:VOTERS]
+    voters = sorted(regions, key=lambda region: (-region.support, region.fragment_id))[:VOTERS]
     return consensus([region.outline for region in voters], REACHING)
 
 
@@ -81,7 +80,6 @@ def regroup(store: Store, photo_id: int, settings: Settings, disturbance: Distur
         graph.assign_regions(store, photo_id, members, prototype_id)
         disturbance.touched.add(prototype_id)
     graph.drop_prototypes(store, unclaimed)
-    disturbance.dropped += unclaimed.values()
 
 
 def _heir(store: Store, sources: list[Prototype]) -> Prototype | None:

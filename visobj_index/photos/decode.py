@@ -3,7 +3,7 @@
 import math
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,14 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from ..errors import UnreadableImage
+from ..errors import UnreadableImage, VisobjError
+from .boxes import Box, Corners, as_box, as_stored, within
 from .formats import SOFTWARE
 from .opening import Source, opened
 
 Pixels = NDArray[Any]
 ImageLike = Source | Image.Image | Pixels
 
-MAX_ENLARGEMENT = 2.0  # the finest regions of a small photo are found only in an enlarged copy
+MAX_ENLARGEMENT = float(
+    os.environ.get("ENL", 2.0)
+)  # the finest regions of a small photo are found only in an enlarged copy
 LONGEST_SIDE = 4095  # keypoints are stored in sixteenths of a pixel, in 16 bits
 LARGE = 40_000_000  # pixels; images that cannot be decoded any smaller than this take turns, to bound memory
 STRIP = 4_000_000  # pixels converted at a time
@@ -31,32 +34,41 @@ _one_large = threading.Lock()
 @dataclass(frozen=True)
 class Picture:
     pixels: Pixels  # (height, width, 3), scaled
-    size: tuple[int, int]  # of the full-size upright photo
+    size: tuple[int, int]  # of the full-size upright photo, or of the box in it
     taken_at: str | None  # from EXIF
     drawn_by_us: bool
 
 
-def decode(image: ImageLike, side: int) -> Picture:
-    """Read an image, scaled to the area of a 4:3 photo `side` pixels wide."""
+def decode(image: ImageLike, side: int, box: Box | None = None) -> Picture:
+    """Read an image, or a box in it, scaled to the area of a 4:3 photo `side` pixels wide."""
     with _explained():
         if isinstance(image, np.ndarray | Image.Image):
             given = Image.fromarray(image) if isinstance(image, np.ndarray) else image
-            return _picture(given, given.size, side, None)
+            return _picture(given, given.size, side, box, None)
         with opened(image) as (file, loaded, size):
             # A JPEG can decode at a fraction of its size, for a fraction of the time.
-            width, height = working_size(loaded.size, side)
-            loaded.draft(None, (math.ceil(0.95 * width), math.ceil(0.95 * height)))
+            part = (math.ceil(box[2]), math.ceil(box[3])) if box else size
+            scale = 0.95 * working_size(part, side)[0] / part[0]
+            loaded.draft(None, (math.ceil(scale * size[0]), math.ceil(scale * size[1])))
             with _one_large if loaded.width * loaded.height > LARGE else nullcontext():
-                return _picture(loaded, size, side, file)
+                return _picture(loaded, size, side, box, file)
 
 
-def load(image: ImageLike, side: int) -> Picture:
+def load(image: ImageLike, side: int, box: Sequence[float] | None = None) -> Picture:
     """Decode an image that the user gave, and name it if that fails."""
     try:
-        return decode(image, side)
+        return decode(image, side, None if box is None else as_box(box))
     except UnreadableImage as error:
-        name = os.fspath(image) if isinstance(image, str | os.PathLike) else "the image"
-        raise UnreadableImage(f"cannot read {name}: {error}") from error
+        raise UnreadableImage(f"cannot read {describe(image)}: {error}") from error
+
+
+def describe(image: ImageLike) -> str:
+    return os.fspath(image) if isinstance(image, str | os.PathLike) else "the image"
+
+
+def resized(image: Image.Image, size: tuple[int, int], side: int) -> Picture:
+    """A picture of a photo of that size, from a scaled copy of it."""
+    return Picture(_resize(np.asarray(image), working_size(size, side)), size, None, False)
 
 
 def working_size(size: tuple[int, int], side: int) -> tuple[int, int]:
@@ -69,38 +81,43 @@ def working_size(size: tuple[int, int], side: int) -> tuple[int, int]:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except UnreadableImage:
+    except VisobjError:
         raise
     except Exception as error:  # Pillow's decoders raise many types on damaged files
         raise UnreadableImage(getattr(error, "strerror", None) or str(error) or type(error).__name__) from error
 
 
-def _picture(image: Image.Image, size: tuple[int, int], side: int, file: IO[bytes] | None) -> Picture:
-    wanted = working_size(size, side)
-    if file and _has_deep_colour(image):
-        pixels = _deep_colour(file, wanted)
-    elif image.mode.startswith(("I", "F")):  # convert() would clip these at 255
-        pixels = cv2.cvtColor(_stretch(_resize(np.nan_to_num(_shrink(image, wanted, "F")), wanted)), cv2.COLOR_GRAY2RGB)
-    else:
-        pixels = _resize(_shrink(image, wanted, "RGB"), wanted)
-    exif = _exif(image)
+def _picture(image: Image.Image, size: tuple[int, int], side: int, box: Box | None, file: IO[bytes] | None) -> Picture:
+    deep, exif = file is not None and _has_deep_colour(image), _exif(image)
     # Both libraries turn a TIFF upright themselves.
     orientation = 1 if image.format == "TIFF" else exif.get(ExifTags.Base.Orientation, 1)
+    sideways = orientation in (5, 6, 7, 8)
+    upright = size[::-1] if sideways else size
+    left, top, width, height = within(box, upright) if box else (0, 0, *upright)
+    wanted = working_size((height, width) if sideways else (width, height), side)
+    crop = as_stored((left, top, width, height), upright, orientation, image.size)
+    if deep and file:
+        pixels = _deep_colour(file, crop, wanted)
+    elif image.mode.startswith(("I", "F")):  # convert() would clip these at 255
+        values = _resize(np.nan_to_num(_shrink(image, crop, wanted, "F")), wanted)
+        pixels = cv2.cvtColor(_stretch(values), cv2.COLOR_GRAY2RGB)
+    else:
+        pixels = _resize(_shrink(image, crop, wanted, "RGB"), wanted)
     if orientation != 1:
         small = Image.fromarray(pixels)
         small.getexif()[ExifTags.Base.Orientation] = orientation
         pixels = np.asarray(ImageOps.exif_transpose(small))
-    upright = size[::-1] if orientation in (5, 6, 7, 8) else size
-    return Picture(pixels, upright, _taken_at(exif), exif.get(ExifTags.Base.Software) == SOFTWARE)
+    return Picture(pixels, (width, height), _taken_at(exif), exif.get(ExifTags.Base.Software) == SOFTWARE)
 
 
-def _shrink(image: Image.Image, wanted: tuple[int, int], mode: str) -> Pixels:
+def _shrink(image: Image.Image, crop: Corners, wanted: tuple[int, int], mode: str) -> Pixels:
     """Convert, and reduce by a whole factor, in strips: a second full-size copy would double the memory."""
-    factor = max(1, image.width // wanted[0] // 2)
-    rows = max(1, STRIP // image.width // factor) * factor
-    if image.height <= rows and factor == 1:
+    left, top, right, bottom = crop
+    factor = max(1, (right - left) // wanted[0] // 2)
+    rows = max(1, STRIP // (right - left) // factor) * factor
+    if crop == (0, 0, *image.size) and bottom <= rows and factor == 1:
         return np.asarray(_convert(image, mode))
-    strips = (image.crop((0, top, image.width, min(top + rows, image.height))) for top in range(0, image.height, rows))
+    strips = (image.crop((left, y, right, min(y + rows, bottom))) for y in range(top, bottom, rows))
     return np.concatenate([np.asarray(_convert(strip, mode).reduce(factor)) for strip in strips])
 
 
@@ -116,12 +133,12 @@ def _has_deep_colour(image: Image.Image) -> bool:
     return image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA") and any(";16" in text for text in layouts)
 
 
-def _deep_colour(file: IO[bytes], wanted: tuple[int, int]) -> Pixels:
+def _deep_colour(file: IO[bytes], crop: Corners, wanted: tuple[int, int]) -> Pixels:
     file.seek(0)
     values = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if values is None:
         raise UnreadableImage("the file is damaged or truncated")
-    values = _resize(values, wanted)
+    values = _resize(values[crop[1] : crop[3], crop[0] : crop[2]], wanted)
     colours, opacity = _stretch(values[..., 2::-1]), (values[..., 3:] // 256).astype(np.uint8)
     return np.asarray(_convert(Image.fromarray(np.dstack([colours, opacity])), "RGB"))
 
@@ -141,6 +158,8 @@ def _resize(pixels: Pixels, size: tuple[int, int]) -> Pixels:
 
 
 def _exif(image: Image.Image) -> dict[int, Any]:
+    if image.format == "PNG":  # its notes may follow the pixels, and an error in those must not be swallowed below
+        image.load()
     try:
         exif = image.getexif()
         return {**exif.get_ifd(ExifTags.IFD.Exif), **exif}

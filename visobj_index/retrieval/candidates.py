@@ -8,7 +8,7 @@ import numpy as np
 from annoy import AnnoyIndex
 
 from ..compiled import Array
-from ..features.keypoints import Keypoints
+from ..extraction import Features
 from ..settings import Settings
 from .forest import SEARCHED
 from .inverted_file import Hits, InvertedFile, Postings
@@ -16,8 +16,11 @@ from .topology import cells, neighbouring_pairs, pack_places
 from .vocabulary import unit
 
 MIN_SUPPORT = 4  # of Eq. 3's sum, times r; chance gives most photos less
-SHORTLIST = 12  # times m: the best by Eq. 3, among which the candidates are spread
+SHORTLIST = 300  # the best by Eq. 3, among which the candidates are spread
 LOOKALIKES = 3  # candidates from the forest
+import os
+
+LOOKALIKE_MERIT = float(os.environ.get("LM", 1.5))
 GRID = 16
 
 
@@ -47,22 +50,34 @@ class Retriever:
         self.photo_ids = np.concatenate([segment.photo_ids for segment in segments])
         self._sizes = np.concatenate([segment.sizes for segment in segments])
 
-    def candidates(self, keypoints: Keypoints, probes: Array, vector: Array, before: int) -> list[int]:
-        """The ids of the photos worth matching, among those with an id under `before`."""
-        known, settings = int(np.searchsorted(self.photo_ids, before)), self._settings
-        if settings.m_share:
-            m = math.ceil(settings.m_share * known)
-            ranked = self.rank(keypoints, probes, known, m, agreeing=False).slots.tolist()
-            slots = list(dict.fromkeys([*ranked, *range(known)]))[:m]
-        else:
-            ranking = self.rank(keypoints, probes, known, SHORTLIST * settings.m, agreeing=True)
-            spread = _spread(ranking, settings.m)
-            alike = self.lookalikes(vector, known, min(LOOKALIKES, settings.m // 4))
-            slots = list(dict.fromkeys([*alike, *spread]))[: settings.m]
-        return self.photo_ids[slots].tolist()
+    def candidates(self, features: Features, before: int) -> list[int]:
+        """The ids of the m photos that a new one is matched with, among those with an id under `before`."""
+        known = int(np.searchsorted(self.photo_ids, before))
+        if not self._settings.m_share:
+            return self.spread(features, self._settings.m, known)
+        m = math.ceil(self._settings.m_share * known)
+        ranked = self.rank(features, known, m, agreeing=False).slots.tolist()
+        return self.photo_ids[list(dict.fromkeys([*ranked, *range(known)]))[:m]].tolist()
 
-    def rank(self, keypoints: Keypoints, probes: Array, known: int, limit: int, agreeing: bool) -> Ranking:
+    def spread(self, features: Features, m: int, known: int | None = None) -> list[int]:
+        """Up to m photos that between them may show everything in the query."""
+        known = len(self.photo_ids) if known is None else known
+        spread = _spread(self.rank(features, known, max(SHORTLIST, m), agreeing=True), m)
+        alike = self.lookalikes(features.vector, known, min(LOOKALIKES, m // 4))
+        return self.photo_ids[list(dict.fromkeys([*alike, *spread]))[:m]].tolist()
+
+    def best(self, features: Features, count: int) -> list[int]:
+        """The photos most like the query: by Eq. 3 where it says more than chance would, else by their vectors too."""
+        known = len(self.photo_ids)
+        ranking = self.rank(features, known, count, agreeing=True)
+        merits = dict(zip(ranking.slots.tolist(), np.log1p(ranking.support / MIN_SUPPORT).tolist()))
+        for place, slot in enumerate(self.lookalikes(features.vector, known, count)):
+            merits[slot] = merits.get(slot, 0) + LOOKALIKE_MERIT / (1 + place / LOOKALIKES)
+        return self.photo_ids[sorted(merits, key=lambda slot: -merits[slot])[:count]].tolist()
+
+    def rank(self, features: Features, known: int, limit: int, agreeing: bool) -> Ranking:
         """The `limit` photos most similar by Eq. 3, among the first `known`."""
+        keypoints, probes = features.view.keypoints, features.probes
         pairs = _best_in_each_photo(self._inverted_file.search(keypoints.codes[0], probes, known))
         here = pack_places(keypoints)[pairs.keypoints]
         counts = neighbouring_pairs(pairs.slots, here, pairs.places, agreeing)

@@ -8,11 +8,14 @@ import numpy as np
 from ..compiled import Array, helper, kernel
 from ..features.keypoints import REACH_STEPS, SCALE_STEPS, SUBPIXELS, Keypoints
 
-# A place is 32 bits: x and y in 256ths of the longer side, the reach, the scale and the angle.
+# A place is 32 bits: x, y, the reach, the scale and the angle. Lengths are in 256ths of the longer side.
 _X, _Y, _REACH, _SCALE, _ANGLE = 0, 8, 16, 22, 27
 _SQUARED_REACH = 2 ** (2 * np.arange(64) / REACH_STEPS)
+_ZOOMS = 2 ** (((np.arange(32) + 16) % 32 - 16) / 4)  # by the difference of two scales
+_COS, _SIN = np.cos(np.arange(32) * np.pi / 16), np.sin(np.arange(32) * np.pi / 16)
 MAX_TURN = 3  # 32nds of a circle by which two pairs on one surface may differ
 MAX_ZOOM = 2  # quarters of an octave
+MAX_SHIFT = 0.5  # of the distance between them; a tilt, which a place does not record, takes much of it
 
 
 def pack_places(keypoints: Keypoints) -> Array:
@@ -22,7 +25,7 @@ def pack_places(keypoints: Keypoints) -> Array:
     )
     x, y = ((values / (SUBPIXELS * step)).astype(np.int64) for values in (x, y))
     reach = np.clip(reach - round(REACH_STEPS * np.log2(step)), 0, 63)
-    scale = scale * 4 // SCALE_STEPS & 31
+    scale = (scale - round(SCALE_STEPS * np.log2(step))) * 4 // SCALE_STEPS & 31
     return (x << _X | y << _Y | reach << _REACH | scale << _SCALE | angle >> 3 << _ANGLE).astype(np.uint32)
 
 
@@ -30,17 +33,19 @@ def pack_places(keypoints: Keypoints) -> Array:
 def neighbouring_pairs(photos: Array, here: Array, there: Array, agreeing: bool) -> Array:
     """Eq. 2 times r: for each pair of places, how many of its photo's other pairs lie in both neighbourhoods.
 
-    The pairs run by photo, then top to bottom in the query. With `agreeing`, a neighbour counts only if it also
-    turns and scales the same way, which the paper does not ask.
+    The pairs run by photo, then top to bottom in the query. With `agreeing`, which the paper does not ask, a
+    neighbour must turn, scale and lie as the pair implies. The neighbourhood is then the other photo's, carried
+    over, so that a thing which fills the query is found where it is small.
     """
     counts = np.zeros(len(photos), np.int32)
     for n in range(len(photos)):
-        reach = _SQUARED_REACH[here[n] >> _REACH & 63]
+        zoom, far = _ZOOMS[_change(here, there, n, _SCALE)], _SQUARED_REACH[there[n] >> _REACH & 63]
+        near = 2 * far * zoom**2 if agreeing else _SQUARED_REACH[here[n] >> _REACH & 63]
         for step in (-1, 1):
             other = n + step
-            while 0 <= other < len(photos) and photos[other] == photos[n] and _gap(here, n, other, _Y) ** 2 <= reach:
-                if _is_near(here, n, other) and _is_near(there, n, other):
-                    counts[n] += not agreeing or _agrees(here, there, n, other)
+            while 0 <= other < len(photos) and photos[other] == photos[n] and _gap(here, n, other, _Y) ** 2 <= near:
+                if _is_near(there, n, other, far) and _is_near(here, n, other, near):
+                    counts[n] += not agreeing or _agrees(here, there, n, other, zoom)
                 other += step
     return counts
 
@@ -51,20 +56,27 @@ def _gap(places: Array, n: int, other: int, shift: int) -> int:
 
 
 @helper
-def _is_near(places: Array, n: int, other: int) -> bool:
-    """One blob found twice is not its own neighbour."""
-    return (
-        1
-        < _gap(places, n, other, _X) ** 2 + _gap(places, n, other, _Y) ** 2
-        <= _SQUARED_REACH[places[n] >> _REACH & 63]
-    )
+def _change(here: Array, there: Array, n: int, shift: int) -> int:
+    return int((np.int64(here[n] >> shift) - np.int64(there[n] >> shift)) & 31)
 
 
 @helper
-def _agrees(here: Array, there: Array, n: int, other: int) -> bool:
-    turn = _gap(here, n, other, _ANGLE) - _gap(there, n, other, _ANGLE)
-    zoom = _gap(here, n, other, _SCALE) - _gap(there, n, other, _SCALE)
-    return (turn + MAX_TURN) & 31 <= 2 * MAX_TURN and (zoom + MAX_ZOOM) & 31 <= 2 * MAX_ZOOM
+def _is_near(places: Array, n: int, other: int, squared_reach: float) -> bool:
+    """One blob found twice is not its own neighbour."""
+    return 1 < _gap(places, n, other, _X) ** 2 + _gap(places, n, other, _Y) ** 2 <= squared_reach
+
+
+@helper
+def _agrees(here: Array, there: Array, n: int, other: int, zoom: float) -> bool:
+    turn = _change(here, there, n, _ANGLE)
+    more_turn = turn - _change(here, there, other, _ANGLE)
+    more_zoom = _change(here, there, n, _SCALE) - _change(here, there, other, _SCALE)
+    if (more_turn + MAX_TURN) & 31 > 2 * MAX_TURN or (more_zoom + MAX_ZOOM) & 31 > 2 * MAX_ZOOM:
+        return False
+    dx, dy = zoom * _gap(there, n, other, _X), zoom * _gap(there, n, other, _Y)
+    u, v = _COS[turn] * dx - _SIN[turn] * dy, _SIN[turn] * dx + _COS[turn] * dy
+    error = (u - _gap(here, n, other, _X)) ** 2 + (v - _gap(here, n, other, _Y)) ** 2
+    return error <= MAX_SHIFT**2 * (u * u + v * v) + 1 + zoom**2
 
 
 def cells(places: Array, across: int) -> Array:

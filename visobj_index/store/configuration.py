@@ -25,6 +25,12 @@ def generation(store: Store) -> str | None:
     return store.meta("generation")
 
 
+def usable_settings(store: Store) -> Settings:
+    """The stored settings, if this release can make features like the stored ones."""
+    require(store, settings := stored_settings(store))
+    return settings
+
+
 def require(store: Store, settings: Settings) -> None:
     """Refuse to put features beside others that were made another way."""
     stored = asdict(stored_settings(store))

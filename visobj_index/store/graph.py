@@ -1,14 +1,12 @@
 """Fragments, prototypes and objects."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..compiled import Array
 from ..matching.verification import Match
-from ..polygons import to_list
 from .database import CHOSEN, Store, among
 
 
@@ -18,12 +16,12 @@ class Region(NamedTuple):
     fragment_id: int
     prototype_id: int | None
     active: bool  # both photos are present
-    score: float
+    support: float
     data: bytes
 
     @property
     def outline(self) -> Array:
-        return np.frombuffer(bytearray(self.data), "<f4").reshape(-1, 2)
+        return outline_from(self.data)
 
 
 class Prototype(NamedTuple):
@@ -34,7 +32,24 @@ class Prototype(NamedTuple):
     former_object: int | None
 
 
+class Link(NamedTuple):
+    """A fragment, seen from one of its photos."""
+
+    photo_id: int  # the other one
+    fragment_id: int
+    side: int
+    support: float
+
+
 _PROTOTYPES = f"select {', '.join(Prototype._fields)} from visobj_prototypes"
+
+
+def outline_bytes(outline: Array) -> bytes:
+    return outline.astype("<f4").tobytes()
+
+
+def outline_from(data: bytes) -> Array:
+    return np.frombuffer(bytearray(data), "<f4").reshape(-1, 2)
 
 
 def put_fragment(store: Store, photos: tuple[int, int], outlines: tuple[Array, Array], match: Match) -> None:
@@ -45,7 +60,7 @@ def put_fragment(store: Store, photos: tuple[int, int], outlines: tuple[Array, A
     store.run_many(
         "insert into visobj_regions values (?, ?, ?, ?, null, ?, ?)",
         (
-            (photos[side], fragment_id, side, photos[1 - side], match.score, outlines[side].astype("<f4").tobytes())
+            (photos[side], fragment_id, side, photos[1 - side], match.support, outline_bytes(outlines[side]))
             for side in (0, 1)
         ),
     )
@@ -55,9 +70,21 @@ def matched_photos(store: Store, photos: Iterable[int]) -> list[int]:
     return store.column(f"select distinct other_photo from visobj_regions where photo_id {CHOSEN}", among(photos))
 
 
+def links_from(store: Store, photo_id: int) -> list[Link]:
+    """To photos that are present."""
+    sql = "select other_photo, fragment_id, side, support from visobj_regions where photo_id = ? and prototype_id"
+    return list(map(Link._make, store.run(sql, photo_id)))
+
+
+def inliers_of(store: Store, link: Link) -> Array:
+    """The keypoints of the photo that the link is seen from come first."""
+    data = store.value("select inliers from visobj_fragments where fragment_id = ?", link.fragment_id)
+    return np.frombuffer(data, "<u2").reshape(-1, 2)[:, :: -1 if link.side else 1].astype(np.int64, order="C")
+
+
 def regions_in(store: Store, photo_id: int) -> list[Region]:
     rows = store.run(
-        "select fragment_id, prototype_id, own.present and other.present, score, outline from visobj_regions as regions"
+        "select fragment_id, prototype_id, own.present and other.present, support, outline from visobj_regions as regions"
         " join visobj_contents as own using (photo_id) join visobj_contents as other on other.photo_id = other_photo"
         " where regions.photo_id = ? order by fragment_id",
         photo_id,
@@ -75,11 +102,12 @@ def assign_regions(store: Store, photo_id: int, regions: Iterable[Region], proto
 def put_prototype(store: Store, prototype_id: int | None, photo_id: int, regions: list[Region], outline: Array) -> int:
     """With no id, a new one."""
     return store.value(
-        "insert into visobj_prototypes (prototype_id, photo_id, fragments, polygon, score) values (?, ?, ?, ?, ?)"
-        " on conflict do update set fragments = excluded.fragments, polygon = excluded.polygon, score = excluded.score"
+        "insert into visobj_prototypes (prototype_id, photo_id, fragments, outline, support) values (?, ?, ?, ?, ?)"
+        " on conflict do update set fragments = excluded.fragments, outline = excluded.outline,"
+        " support = excluded.support"
         " returning prototype_id",
-        *(prototype_id, photo_id, len(regions), json.dumps(to_list(outline), separators=(",", ":"))),
-        round(max(region.score for region in regions), 3),
+        *(prototype_id, photo_id, len(regions), outline_bytes(outline)),
+        max(region.support for region in regions),
     )
 
 
@@ -87,23 +115,17 @@ def drop_prototypes(store: Store, prototypes: Iterable[int]) -> None:
     store.run(f"delete from visobj_prototypes where prototype_id {CHOSEN}", among(prototypes))
 
 
-def clear_prototypes(store: Store) -> None:
+def clear_prototypes(store: Store) -> set[int]:
+    """Returns the photos whose sightings rested on them."""
     store.run("delete from visobj_prototypes")
     store.run("update visobj_regions set prototype_id = null")
     store.run("update visobj_identities set prototypes = 0")
+    return set(store.column("select photo_id from visobj_places"))
 
 
 def outlines_in(store: Store, photo_id: int) -> list[tuple[int, Array]]:
-    rows = store.run("select prototype_id, polygon from visobj_prototypes where photo_id = ?", photo_id)
-    return [(prototype_id, np.array(json.loads(polygon))) for prototype_id, polygon in rows]
-
-
-def outlines_of_objects(store: Store) -> Iterator[tuple[bytes, int, Array]]:
-    """Each sighting's photo digest, object and outline."""
-    sql = (
-        "select digest, object_id, polygon from visobj_prototypes join visobj_contents using (photo_id) where object_id"
-    )
-    return ((digest, object_id, np.array(json.loads(polygon))) for digest, object_id, polygon in store.run(sql))
+    rows = store.run("select prototype_id, outline from visobj_prototypes where photo_id = ?", photo_id)
+    return [(prototype_id, outline_from(data)) for prototype_id, data in rows]
 
 
 def set_former_object(store: Store, prototype_id: int, object_id: int) -> None:
@@ -135,7 +157,8 @@ def object_size(store: Store, object_id: int) -> int:
 
 def has_gone(store: Store, object_id: int) -> bool:
     return store.value(
-        "select not prototypes and merged_into is null from visobj_identities where object_id = ?", object_id
+        "select not prototypes and merged_into is null and name is null from visobj_identities where object_id = ?",
+        object_id,
     )
 
 
@@ -151,12 +174,21 @@ def assign_prototypes(store: Store, prototypes: Iterable[int], object_id: int | 
     )
 
 
-def settle_object(store: Store, object_id: int, merged_into: int | None = None) -> None:
+def count_prototypes(store: Store, groups: Iterable[int]) -> None:
     store.run(
-        "update visobj_identities set merged_into = ?1,"
-        " prototypes = (select count(*) from visobj_prototypes where object_id = ?2) where object_id = ?2",
-        *(merged_into, object_id),
+        "update visobj_identities as own"
+        f" set prototypes = (select count(*) from visobj_prototypes where object_id = own.object_id) where object_id {CHOSEN}",
+        among(groups),
     )
+
+
+def retire(store: Store, object_id: int, successor: int) -> None:
+    store.run("update visobj_identities set merged_into = ? where object_id = ?", successor, object_id)
+
+
+def renumber(store: Store, old: int, new: int) -> None:
+    store.run("update visobj_prototypes set object_id = ? where object_id = ?", new, old)
+    count_prototypes(store, (old, new))
 
 
 def log(store: Store, event: str, object_id: int, photo_id: int | None = None, other: int | None = None) -> None:

@@ -15,6 +15,7 @@ _RULES = {
     ),
     "fragments lead to no photo": _ORPHAN_REGIONS,
     "prototypes lie in no photo": f"from visobj_prototypes where photo_id not in {_PHOTOS}",
+    "sightings lie in no photo": f"from visobj_places where photo_id not in {_PHOTOS}",
     "prototypes belong to no known object": (
         "from visobj_prototypes where object_id not in (select object_id from visobj_identities)"
     ),

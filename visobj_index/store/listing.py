@@ -4,22 +4,26 @@ import json
 import os
 from dataclasses import asdict, replace
 
-from ..errors import UnknownObject
+from ..errors import EmptyIndex, UnknownObject
 from ..results import Event, Problem, Sighting, Status, VisualObject
 from . import configuration, files
 from .database import Store
 
+_OBJECTS = "select object_id, name, kind, parent_id, photos, first_seen, last_seen from visobj_objects"
 _PATH = "cast(folders.raw_path || files.raw_name as blob)"
 _FILES = "visobj_files as files join visobj_folders as folders using (folder_id)"
 
 
 def objects(store: Store, kind: str | None, min_photos: int) -> list[VisualObject]:
     rows = store.run(
-        "select object_id, name, kind, parent_id, photos, first_seen, last_seen from visobj_objects"
-        " where kind = coalesce(?, kind) and photos >= ? order by photos desc, object_id",
+        f"{_OBJECTS} where kind = coalesce(?, kind) and photos >= ? order by photos desc, object_id",
         *(kind, min(min_photos, 2**62)),
     )
     return [VisualObject(*row) for row in rows]
+
+
+def object_with(store: Store, object_id: int) -> VisualObject:
+    return VisualObject(*store.rows(f"{_OBJECTS} where object_id = ?", object_id)[0])
 
 
 def resolve(store: Store, reference: int | str) -> int:
@@ -30,11 +34,29 @@ def resolve(store: Store, reference: int | str) -> int:
     object_id = object_id or store.value("select object_id from visobj_identities where name = ?", text)
     if not object_id:
         raise UnknownObject(f"there is no object {text}; `visobj objects` lists them")
-    while successor := store.value("select merged_into from visobj_identities where object_id = ?", object_id):
-        object_id = successor
-    if not store.value("select prototypes from visobj_identities where object_id = ?", object_id):
+    successor = "select coalesce(merged_into, owner) from visobj_identities where object_id = ?"
+    while later := store.value(successor, object_id):
+        object_id = later
+    if not store.value("select prototypes or name is not null from visobj_identities where object_id = ?", object_id):
         raise UnknownObject(f"object {text} has gone: too few of its photos are left")
     return object_id
+
+
+def require_photos(store: Store) -> None:
+    if not store.rows("select 1 from visobj_contents where present limit 1"):
+        raise EmptyIndex("the index has no photos to search; `visobj add` adds some")
+
+
+def require_content(store: Store) -> None:
+    if not store.rows("select 1 from visobj_contents where present union all select 1 from visobj_examples limit 1"):
+        raise EmptyIndex("the index is empty; `visobj add` adds photos, and `visobj enroll` teaches it an object")
+
+
+def path_and_date(store: Store, photo_id: int) -> tuple[str, str]:
+    """Of a photo that is present; of its first path, if it has several."""
+    sql = "select path, taken_at from visobj_photos where photo_id = ? and status = 'indexed' order by path"
+    path, taken_at = store.rows(sql, photo_id)[0]
+    return real_path(store, photo_id, path), taken_at
 
 
 def sightings(store: Store, object_id: int) -> list[Sighting]:
@@ -81,7 +103,9 @@ def status(store: Store) -> Status:
         missing=counts.get("missing", 0),
         fragments=store.value("select count(*) from visobj_regions where prototype_id is not null") // 2,
         prototypes=store.value("select count(*) from visobj_prototypes where fragments >= ?", settings.min_fragments),
-        objects=store.value("select count(*) from visobj_identities where prototypes and kind = 'object'"),
+        objects=store.value(
+            "select count(*) from visobj_identities where (prototypes and owner is null) or name is not null"
+        ),
         versions={name: store.meta(f"{name}_version") for name in ("schema", "features", "vocabulary")},
         settings=asdict(settings),
         folders=[os.path.normpath(os.fsdecode(folder.path)) for folder in folders],

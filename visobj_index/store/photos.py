@@ -8,6 +8,7 @@ from .. import versions
 from ..compiled import Array
 from ..extraction import Features
 from ..features.keypoints import Keypoints
+from ..features.view import View
 from ..retrieval.forest import DIMENSIONS
 from .database import CHOSEN, Store, among
 
@@ -29,30 +30,32 @@ def photo_with(store: Store, digest: bytes) -> int | None:
 
 def put_photo(store: Store, photo_id: int, digest: bytes, features: Features) -> None:
     """It counts as present once a file is recorded with it."""
-    keypoints = features.keypoints
+    view, keypoints = features.view, features.view.keypoints
     store.run(
         "insert into visobj_contents values (?, ?, 0, ?, ?, ?, ?, ?, ?)",
-        *(photo_id, digest, *features.size, features.taken_at),
+        *(photo_id, digest, *view.size, features.taken_at),
         *(versions.FEATURES, len(keypoints), features.vector.tobytes()),
     )
-    store.run("insert into visobj_keypoints values (?, ?, ?, ?)", photo_id, *keypoints.size, keypoints.to_bytes())
-
-
-def keypoints_of(store: Store, photo_id: int) -> Keypoints:
-    ((width, height, data),) = store.rows(
-        "select width, height, data from visobj_keypoints where photo_id = ?", photo_id
+    store.run(
+        "insert into visobj_keypoints values (?, ?, ?, ?, ?)",
+        photo_id,
+        *keypoints.size,
+        view.thumbnail,
+        keypoints.to_bytes(),
     )
-    return Keypoints.from_bytes((width, height), data)
 
 
-def sizes_of(store: Store, photo_id: int) -> tuple[tuple[int, int], tuple[int, int]]:
-    """Of the working image, and of the photo."""
+def view_of(store: Store, photo_id: int) -> View:
     (row,) = store.rows(
-        "select working.width, working.height, photo.width, photo.height"
+        "select photo.width, photo.height, working.width, working.height, thumbnail, data"
         " from visobj_keypoints as working join visobj_contents as photo using (photo_id) where photo_id = ?",
         photo_id,
     )
-    return row[:2], row[2:]
+    return View(row[:2], Keypoints.from_bytes(row[2:4], row[5]), row[4])
+
+
+def absent(store: Store) -> set[int]:
+    return set(store.column("select photo_id from visobj_contents where not present"))
 
 
 def digests(store: Store) -> dict[int, bytes]:
@@ -72,14 +75,14 @@ def forget(store: Store, photo_ids: list[int]) -> None:
     ends = store.rows(f"select other_photo, fragment_id from visobj_regions where photo_id {CHOSEN}", chosen)
     store.run_many("delete from visobj_regions where photo_id = ? and fragment_id = ?", ends)
     store.run_many("delete from visobj_fragments where fragment_id = ?", (end[1:] for end in ends))
-    for table in ("regions", "keypoints", "contents"):
+    for table in ("regions", "placements", "keypoints", "contents"):
         store.run(f"delete from visobj_{table} where photo_id {CHOSEN}", chosen)
     store.run(f"update visobj_events set photo_id = null where photo_id {CHOSEN}", chosen)
 
 
 def clear(store: Store) -> None:
     """Forget every photo. The paths of those that were present stay, marked so that a scan reads them again."""
-    for table in ("contents", "keypoints", "segments", "fragments", "regions"):
+    for table in ("contents", "keypoints", "segments", "fragments", "regions", "placements"):
         store.run(f"delete from visobj_{table}")
     store.run("delete from visobj_files where status = 'missing'")
     store.run("update visobj_files set status = 'failed', photo_id = null, retry = 'always'")

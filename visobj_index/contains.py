@@ -1,0 +1,45 @@
+"""Which known objects are in an image."""
+
+from .extraction import extract
+from .matching.verification import score
+from .objects.sightings import without_rivals
+from .photos.decode import ImageLike, load
+from .polygons import to_list
+from .recognition import recognise, recognise_example
+from .results import Answer, Found
+from .store import configuration, examples, listing, places
+from .store.examples import Placement
+from .sync import Parts
+from .workers import cores, libraries_on_one_thread, pool
+
+OFFERED = 64  # photos from step A
+MATCHED = 16  # of those, the first that hold a sighting
+
+
+def contains(parts: Parts, image: ImageLike) -> Answer[Found]:
+    store, cache = parts.store, parts.cache
+    with store.reading(), libraries_on_one_thread(), pool(cores()) as threads:
+        settings = configuration.usable_settings(store)
+        listing.require_content(store)
+        features = extract(load(image, settings.side), settings)
+        view, enrolled = features.view, cache.enrolled(settings)
+        by_example = [threads.submit(recognise_example, one, view, settings) for one in enrolled.candidates(features)]
+        offered = cache.retriever(settings).spread(features, OFFERED)
+        useful, by_photo = places.photos_with_places(store, offered), []
+        for photo_id in [photo_id for photo_id in offered if photo_id in useful][:MATCHED]:
+            known = cache.view(photo_id)
+            outlines = [(one.object_id, known.in_working(one.outline)) for one in places.places_in(store, photo_id)]
+            by_photo.append(threads.submit(recognise, known, outlines, view, settings.for_queries()))
+        # What the user taught comes before what was discovered at the same place.
+        direct, indirect = (
+            _best_first([one for work in some for one in work.result()]) for some in (by_example, by_photo)
+        )
+        found = [
+            Found(one.object_id, examples.name_of(store, one.object_id), to_list(one.outline), score(one.support))
+            for one in _best_first(without_rivals(direct + indirect))
+        ]
+    return Answer(found, too_little_texture=not found and not features.has_texture(settings))
+
+
+def _best_first(found: list[Placement]) -> list[Placement]:
+    return sorted(found, key=lambda one: -one.support)

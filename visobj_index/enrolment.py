@@ -1,0 +1,114 @@
+"""Teaching the index a named object by example."""
+
+import io
+from collections import Counter
+from collections.abc import Sequence
+
+from PIL import Image
+
+from .errors import VisobjError
+from .extraction import Features, extract
+from .objects.sightings import are_enough, settle_sightings, vote_at
+from .photos.decode import ImageLike, describe, load, resized
+from .recognition import recognise_example
+from .settings import Settings
+from .store import configuration, examples, graph, places
+from .store.database import Store
+from .store.examples import Example, Placement
+from .sync import Parts
+from .workers import ahead, cores, libraries_on_one_thread, pool
+
+MAX_NAME = 200
+MAX_EXAMPLES = 20_000  # all are held in memory
+PHOTOS_TRIED = 200  # at first; the photos matched with those that show it follow
+QUALITY = 95
+
+
+def enroll(parts: Parts, name: str, images: Sequence[ImageLike], box: Sequence[float] | None) -> int:
+    store, name = parts.store, _checked(name)
+    if not images:
+        raise VisobjError("enrolling needs at least one image")
+    settings = configuration.stored_settings(store)
+    with libraries_on_one_thread():
+        prepared = dict(_prepare(image, box, settings) for image in images)
+        with store.writing():
+            configuration.require(store, settings)
+            known = examples.object_named(store, name)
+            for example_id in examples.examples_of(store, known):
+                prepared.pop(examples.pixels_of(store, example_id), None)
+            if len(examples.example_ids(store)) + len(prepared) > MAX_EXAMPLES:
+                raise VisobjError(f"an index holds at most {MAX_EXAMPLES:,} examples")
+            found = {pixels: _look_for(parts, features, settings) for pixels, features in prepared.items()}
+            object_id = known or _identity_for(store, name, [pair for some in found.values() for pair in some])
+            for pixels, features in prepared.items():
+                example_id = examples.put_example(store, None, object_id, pixels, features)
+                for photo_id, placement in found[pixels]:
+                    examples.put_placement(store, photo_id, example_id, placement.outline, placement.support)
+            settle_sightings(store, {photo_id for some in found.values() for photo_id, _ in some})
+    store.checkpoint()
+    return object_id
+
+
+def renew_examples(store: Store, settings: Settings) -> None:
+    """Extract their features again, from the pixels that were kept."""
+    for example_id in examples.example_ids(store):
+        old, pixels = examples.example(store, example_id), examples.pixels_of(store, example_id)
+        with libraries_on_one_thread():
+            examples.put_example(store, example_id, old.object_id, pixels, _features(pixels, old.view.size, settings))
+
+
+def _checked(name: str) -> str:
+    name = name.strip()
+    if not name or len(name) > MAX_NAME or any(ord(letter) < 32 or 0xD800 <= ord(letter) < 0xE000 for letter in name):
+        raise VisobjError(f"a name is one line of text, of 1 to {MAX_NAME} characters")
+    return name
+
+
+def _prepare(image: ImageLike, box: Sequence[float] | None, settings: Settings) -> tuple[bytes, Features]:
+    """The pixels to keep, with no EXIF, and their features."""
+    picture, kept = load(image, settings.side, box), io.BytesIO()
+    Image.fromarray(picture.pixels).save(kept, "JPEG", quality=QUALITY)
+    features = _features(kept.getvalue(), picture.size, settings)
+    if not features.has_texture(settings):
+        raise VisobjError(f"{describe(image)} has too little texture to be recognised again")
+    return kept.getvalue(), features
+
+
+def _features(pixels: bytes, size: tuple[int, int], settings: Settings) -> Features:
+    return extract(resized(Image.open(io.BytesIO(pixels), formats=["JPEG"]), size, settings.side), settings)
+
+
+def _look_for(parts: Parts, features: Features, settings: Settings) -> list[tuple[int, Placement]]:
+    """In the photos that step A offers, then in those matched with any that shows it, and so on."""
+    example, found = Example(0, 0, features.view, b""), []
+    tried = untried = set(parts.cache.retriever(settings).best(features, PHOTOS_TRIED))
+    with pool(cores()) as threads:
+        while untried:
+            started = (
+                (photo_id, threads.submit(recognise_example, example, parts.cache.view(photo_id), settings))
+                for photo_id in sorted(untried)
+            )
+            fresh = [(photo_id, placement) for photo_id, work in ahead(started, 64) for placement in work.result()]
+            untried = set(graph.matched_photos(parts.store, {photo_id for photo_id, _ in fresh})) - tried
+            found, tried = found + fresh, tried | untried
+    return found
+
+
+def _identity_for(store: Store, name: str, found: list[tuple[int, Placement]]) -> int:
+    """The id of the discovered object that this is, if there is one. Its prototypes go on under an unseen id."""
+    voters = {
+        (member.group, member.prototype_id)
+        for photo_id, placement in found
+        for member in places.members_in(store, photo_id)
+        if not member.owner and vote_at(member.outline, [placement]) is not None
+    }
+    votes = Counter(group for group, _ in sorted(voters))
+    same = next((group for group, count in votes.most_common() if are_enough(store, group, count)), None)
+    object_id = graph.new_object(store)
+    if same:
+        graph.renumber(store, same, object_id)
+        places.set_owner(store, object_id, same)
+    else:
+        graph.log(store, "appeared", object_id)
+    examples.set_name(store, same or object_id, name)
+    return same or object_id

@@ -1,0 +1,57 @@
+"""A photo or an enrolled example as it is matched: keypoints, and a thumbnail for what lies between them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..compiled import Array
+from ..polygons import hull, rescale
+from .keypoints import Keypoints
+
+THUMBNAIL_SHRINK = 6  # from the working image: about 170 x 128 px, and 4 KB
+THUMBNAIL_QUALITY = 60
+MONOCHROME = 3.0  # levels of 255 by which the colours of a grey or toned picture stray from what their light predicts
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    size: tuple[int, int]  # of the full-size upright photo
+    keypoints: Keypoints
+    thumbnail: bytes  # JPEG
+
+    @cached_property
+    def colours(self) -> Array:
+        """The thumbnail as RGB."""
+        return np.asarray(cv2.imdecode(np.frombuffer(self.thumbnail, np.uint8), cv2.IMREAD_COLOR_RGB))
+
+    @cached_property
+    def is_monochrome(self) -> bool:
+        """Grey, sepia or any other toning: its colours say nothing about those of the things in it."""
+        light, red, blue = cv2.cvtColor(self.colours, cv2.COLOR_RGB2YCrCb)[::3, ::3].reshape(-1, 3).T
+        bands = light // 16
+        counts = np.maximum(np.bincount(bands), 1)
+        strays = [chroma - (np.bincount(bands, chroma) / counts)[bands] for chroma in (red, blue)]
+        return bool(np.mean(strays[0] ** 2 + strays[1] ** 2) < MONOCHROME**2)
+
+    @property
+    def frame(self) -> Array:
+        """The whole working image, as a polygon."""
+        return hull(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.keypoints.size - 0.5)
+
+    def in_photo(self, outline: Array) -> Array:
+        """From pixels of the working image to those of the photo."""
+        return hull(np.maximum(rescale(outline, self.keypoints.size, self.size), 0))
+
+    def in_working(self, outline: Array) -> Array:
+        return hull(rescale(outline, self.size, self.keypoints.size))
+
+
+def make_thumbnail(pixels: Array) -> bytes:
+    size = [max(2, round(side / THUMBNAIL_SHRINK)) for side in pixels.shape[1::-1]]
+    # Averaging is quick only for whole factors, so a cheap resize to one comes first.
+    larger = cv2.resize(pixels, (size[0] * THUMBNAIL_SHRINK // 2, size[1] * THUMBNAIL_SHRINK // 2))
+    small = cv2.cvtColor(cv2.resize(larger, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR)
+    options = [cv2.IMWRITE_JPEG_QUALITY, THUMBNAIL_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return cv2.imencode(".jpg", small, options)[1].tobytes()

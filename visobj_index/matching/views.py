@@ -1,0 +1,46 @@
+"""Step B for two views: correspondences, a matcher, and a look at the colours."""
+
+from dataclasses import replace
+
+from ..features.view import View
+from ..polygons import share_within
+from ..settings import Settings
+from .appearance import colour_weight, likeness
+from .correspondences import correspond, local_maps
+from .geometric import match_geometric
+from .growth import side
+from .topological import match_topological
+from .verification import SURE, Match
+
+GAIN = 1.25  # times the places of a flat fragment, for a bent one to stand in for it
+
+
+def match_views(a: View, b: View, settings: Settings) -> list[Match]:
+    """The fragments of two views, the best supported first."""
+    pairs = correspond(a.keypoints, b.keypoints)
+    if len(pairs) < 4:
+        return []
+    inputs = side(a.keypoints), side(b.keypoints), pairs, local_maps(a.keypoints.regions, b.keypoints.regions, pairs)
+    matches = [] if settings.matcher == "topological" else match_geometric(*inputs, settings)
+    if settings.matcher != "geometric" and not (matches and matches[0].places >= SURE):
+        matches = _best_of_both(matches, match_topological(*inputs, settings.min_inliers))
+    if settings.colour:
+        matches = [
+            replace(one, weight=colour_weight(a, b, likeness(a, b, one.hull_a, one.homography))) for one in matches
+        ]
+    return sorted((match for match in matches if match.weight), key=lambda match: -match.support)
+
+
+def _best_of_both(flat: list[Match], bent: list[Match]) -> list[Match]:
+    """A bent fragment replaces the flat ones under it, if it explains clearly more than the best of them."""
+    matches = flat
+    for match in bent:
+        under = [other for other in flat if _overlap(match, other)]
+        if match.places > GAIN * max((other.places for other in under), default=0):
+            matches = [*(other for other in matches if other not in under), match]
+    return matches
+
+
+def _overlap(one: Match, other: Match) -> bool:
+    ends = (one.hull_a, other.hull_a), (one.hull_b, other.hull_b)
+    return all(share_within(*end) > 0.5 for end in ends)

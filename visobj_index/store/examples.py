@@ -1,0 +1,83 @@
+"""Enrolled examples, and the places in photos where they were recognised."""
+
+from typing import NamedTuple
+
+from ..compiled import Array
+from ..extraction import Features
+from ..features.keypoints import Keypoints
+from ..features.view import View
+from .database import Store
+from .graph import outline_bytes, outline_from
+
+
+class Example(NamedTuple):
+    example_id: int
+    object_id: int
+    view: View
+    vector: bytes
+
+
+class Placement(NamedTuple):
+    object_id: int
+    outline: Array  # in pixels of the photo
+    support: float
+
+
+def put_example(store: Store, example_id: int | None, object_id: int, pixels: bytes, features: Features) -> int:
+    """With no id, a new one."""
+    view = features.view
+    return store.insert(
+        "insert or replace into visobj_examples values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(example_id, object_id, *view.size, *view.keypoints.size),
+        *(features.vector.tobytes(), view.thumbnail, view.keypoints.to_bytes(), pixels),
+    )
+
+
+def example_ids(store: Store) -> list[int]:
+    return store.column("select example_id from visobj_examples order by 1")
+
+
+def example(store: Store, example_id: int) -> Example:
+    ((object_id, width, height, *working, vector, thumbnail, keypoints),) = store.rows(
+        "select object_id, width, height, working_width, working_height, vector, thumbnail, keypoints"
+        " from visobj_examples where example_id = ?",
+        example_id,
+    )
+    view = View((width, height), Keypoints.from_bytes(tuple(working), keypoints), thumbnail)
+    return Example(example_id, object_id, view, vector)
+
+
+def examples_of(store: Store, object_id: int | None) -> list[int]:
+    return store.column("select example_id from visobj_examples where object_id = ? order by 1", object_id)
+
+
+def pixels_of(store: Store, example_id: int) -> bytes:
+    return store.value("select pixels from visobj_examples where example_id = ?", example_id)
+
+
+def object_named(store: Store, name: str) -> int | None:
+    return store.value("select object_id from visobj_identities where name = ?", name)
+
+
+def set_name(store: Store, object_id: int, name: str) -> None:
+    store.run("update visobj_identities set name = ? where object_id = ?", name, object_id)
+
+
+def name_of(store: Store, object_id: int) -> str | None:
+    return store.value("select name from visobj_identities where object_id = ?", object_id)
+
+
+def put_placement(store: Store, photo_id: int, example_id: int, outline: Array, support: float) -> None:
+    store.run(
+        "insert into visobj_placements values (?, ?, ?, ?)", photo_id, example_id, support, outline_bytes(outline)
+    )
+
+
+def placements_in(store: Store, photo_id: int) -> list[Placement]:
+    """The best supported first. None while the photo is missing."""
+    rows = store.run(
+        "select object_id, outline, support from visobj_placements join visobj_examples using (example_id)"
+        " join visobj_contents using (photo_id) where photo_id = ? and present order by support desc, example_id, outline",
+        photo_id,
+    )
+    return [Placement(object_id, outline_from(outline), support) for object_id, outline, support in rows]

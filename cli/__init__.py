@@ -5,7 +5,22 @@ from typing import Any
 
 import click
 
-COMMANDS = ("demo", "add", "watch", "objects", "show", "match", "status", "remove", "relocate", "check", "rebuild")
+COMMANDS = (
+    "demo",
+    "add",
+    "watch",
+    "objects",
+    "show",
+    "contains",
+    "find",
+    "match",
+    "enroll",
+    "status",
+    "remove",
+    "relocate",
+    "check",
+    "rebuild",
+)
 
 
 class Commands(click.Group):

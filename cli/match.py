@@ -8,7 +8,7 @@ COLUMNS = ("score", "correspondences", "polygon_a", "polygon_b", "points_a", "po
 
 @click.command()
 @click.argument("images", metavar="IMAGE IMAGE", nargs=2, type=click.Path())
-@click.option("--method", type=click.Choice(["geometric"]), default="geometric", show_default=True, help="The matcher.")
+@options.method("geometric")
 @click.option("--draw", type=click.Path(dir_okay=False), help="Draw the outlines and correspondences.")
 @options.preset
 @output_options

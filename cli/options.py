@@ -8,13 +8,31 @@ from typing import Any
 import click
 
 from ..errors import VisobjError
-from ..settings import PRESETS, Settings
+from ..photos.boxes import Box, as_box
+from ..settings import MATCHERS, PRESETS, Settings
 
 database = click.argument("database", metavar="DB", type=click.Path())
 preset = click.option("--preset", type=click.Choice(list(PRESETS)), help="A named set of settings.")
 workers = click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Threads. [default: one a core]")
 exclude = click.option(
     "--exclude", multiple=True, metavar="GLOB", help="Leave out matching files and folders, from now on."
+)
+
+
+def method(default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    text = "The matcher. Topological suits things that bend; auto uses it where it helps."
+    return click.option("--method", type=click.Choice(MATCHERS), default=default, show_default=True, help=text)
+
+
+def _parse_box(_context: click.Context, _option: click.Parameter, text: str | None) -> Box | None:
+    try:
+        return None if text is None else as_box(text.split(","))
+    except VisobjError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+box = click.option(
+    "--box", metavar="X,Y,W,H", callback=_parse_box, help="Only this part, in pixels of the upright image."
 )
 
 

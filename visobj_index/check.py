@@ -87,7 +87,7 @@ def _wrong_objects(store: Store, settings: Settings) -> Iterator[str]:
 
 
 def _wrong_sightings(store: Store) -> Iterator[str]:
-    owners = {}
+    owners: dict[int, int | None] = {}
     for photo_id in photos.digests(store):
         members, placements = (
             places.members_in(store, photo_id),

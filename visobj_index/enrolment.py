@@ -25,12 +25,12 @@ QUALITY = 95
 
 
 def enroll(parts: Parts, name: str, images: Sequence[ImageLike], box: Sequence[float] | None) -> int:
-    store, name = parts.store, _checked(name)
+    store, name = parts.store, checked_name(name)
     if not images:
         raise VisobjError("enrolling needs at least one image")
     settings = configuration.stored_settings(store)
     with libraries_on_one_thread():
-        prepared = dict(_prepare(image, box, settings) for image in images)
+        prepared = dict(prepare(image, box, settings) for image in images)
         with store.writing():
             configuration.require(store, settings)
             known = examples.object_named(store, name)
@@ -57,14 +57,14 @@ def renew_examples(store: Store, settings: Settings) -> None:
             examples.put_example(store, example_id, old.object_id, pixels, _features(pixels, old.view.size, settings))
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
     name = name.strip()
     if not name or len(name) > MAX_NAME or any(ord(letter) < 32 or 0xD800 <= ord(letter) < 0xE000 for letter in name):
         raise VisobjError(f"a name is one line of text, of 1 to {MAX_NAME} characters")
     return name
 
 
-def _prepare(image: ImageLike, box: Sequence[float] | None, settings: Settings) -> tuple[bytes, Features]:
+def prepare(image: ImageLike, box: Sequence[float] | None, settings: Settings) -> tuple[bytes, Features]:
     """The pixels to keep, with no EXIF, and their features."""
     picture, kept = load(image, settings.side, box), io.BytesIO()
     Image.fromarray(picture.pixels).save(kept, "JPEG", quality=QUALITY)
@@ -80,7 +80,8 @@ def _features(pixels: bytes, size: tuple[int, int], settings: Settings) -> Featu
 
 def _look_for(parts: Parts, features: Features, settings: Settings) -> list[tuple[int, Placement]]:
     """In the photos that step A offers, then in those matched with any that shows it, and so on."""
-    example, found = Example(0, 0, features.view, b""), []
+    example = Example(0, 0, features.view, b"")
+    found: list[tuple[int, Placement]] = []
     tried = untried = set(parts.cache.retriever(settings).best(features, PHOTOS_TRIED))
     with pool(cores()) as threads:
         while untried:

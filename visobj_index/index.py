@@ -143,7 +143,7 @@ class Index:
 
         An image is a path, a file's bytes, a PIL image or an RGB array.
         """
-        from .contains import contains
+        from .queries.contains import contains
 
         return contains(self._parts, image)
 
@@ -160,7 +160,7 @@ class Index:
         sort: str = "score",
     ) -> Answer[Hit]:
         """The places in photos that show an image, a box in it, or an object. `limit` counts photos; None is all."""
-        from .find import find
+        from .queries.find import find
 
         if isinstance(image, numbers.Integral):
             image, object = None, int(image)

@@ -1,6 +1,5 @@
 """Recognising a known outline in a view: the step that `contains`, `enroll` and ingest share."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,17 +7,13 @@ import numpy as np
 from .compiled import Array
 from .extraction import Features
 from .features.view import View
-from .matching.carrying import Carried, carry
+from .matching.carrying import carry
 from .matching.views import match_views
 from .retrieval import segments
 from .retrieval.candidates import Retriever
 from .settings import Settings
 from .store.examples import Example, Placement
 
-MIN_COVERAGE = float(
-    os.environ.get("COV", 0.15)
-)  # of the outline; less is a mark or a phrase that other things carry too
-MIN_LIGHT = float(os.environ.get("LIGHT", 0.4))
 EXAMPLES_TRIED = 96  # on one photo; a shelf holds many products
 
 
@@ -27,15 +22,9 @@ def recognise(known: View, outlines: Sequence[tuple[int, Array]], view: View, se
     found = []
     for match in match_views(known, view, settings):
         for object_id, outline in outlines:
-            if (carried := carry(known, view, outline, match.pairs, settings)) and _is_the_thing(carried):
+            if (carried := carry(known, view, outline, match.pairs, settings)) and carried.is_whole:
                 found.append(Placement(object_id, view.in_photo(carried.outline), carried.support))
     return found
-
-
-def _is_the_thing(carried: Carried) -> bool:
-    if os.environ.get("V"):
-        print("   ", carried.places, round(carried.coverage, 2), np.round(carried.likeness, 2))
-    return carried.coverage >= MIN_COVERAGE and carried.likeness.light >= MIN_LIGHT * carried.likeness.trust
 
 
 def recognise_example(example: Example, view: View, settings: Settings) -> list[Placement]:

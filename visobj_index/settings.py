@@ -6,9 +6,10 @@ from typing import Any
 
 from .errors import VisobjError
 
+MATCHERS = ("auto", "geometric", "topological")
 CHOICES: dict[str, tuple[object, ...]] = {
     "detector": ("hessian", "harris"),
-    "matcher": ("geometric", "topological", "auto"),
+    "matcher": MATCHERS,
     "seeds": ("local", "triangles"),
     "colour": (True, False),
 }
@@ -44,7 +45,7 @@ class Settings:
     colour: bool = True  # whether the same design in other colours is another thing
     min_inliers: int = 10
 
-    area_ratio: float = 0.5  # Eq. 4
+    area_ratio: float = 0.35  # Eq. 4
     intersection_ratio: float = 0.75
     min_fragments: int = 2  # in a prototype
 
@@ -76,8 +77,8 @@ class Settings:
 
     def for_queries(self, method: str = "auto") -> "Settings":
         """A query matches few photos, so it can afford both matchers whatever ingest uses."""
-        if method not in CHOICES["matcher"]:
-            raise VisobjError(f"there is no method {method!r}; choose auto, geometric or topological")
+        if method not in MATCHERS:
+            raise VisobjError(f"there is no method {method!r}; choose from {', '.join(MATCHERS)}")
         return replace(self, matcher=method)
 
 

@@ -62,11 +62,16 @@ def _merit(peaks: Array) -> Array:
     return worth / ranks
 
 
-@kernel
 def _hessian(levels: Array, laplacian: bool) -> Array:
     """The scale-normalised absolute determinant, or trace, at every pixel of an octave."""
+    out = np.empty_like(levels)  # numpy asks for huge pages, and numba does not
+    _fill_hessian(levels, laplacian, out)
+    return out
+
+
+@kernel
+def _fill_hessian(levels: Array, laplacian: bool, out: Array) -> None:
     f = np.float32
-    out = np.empty_like(levels)
     height, width = levels.shape[1:]
     for level in range(len(levels)):
         norm = f((BASE_SIGMA * 2 ** (level / STEPS)) ** 4)
@@ -77,7 +82,6 @@ def _hessian(levels: Array, laplacian: bool) -> Array:
                 yy = above[x + 1] + below[x + 1] - f(2) * row[x + 1]
                 xy = f(0.25) * (above[x] + below[x + 2] - above[x + 2] - below[x])
                 result[x + 1] = norm * ((xx + yy) * (xx + yy) if laplacian else abs(xx * yy - xy * xy))
-    return out
 
 
 @kernel

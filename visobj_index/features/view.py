@@ -30,7 +30,7 @@ class View:
     def is_monochrome(self) -> bool:
         """Grey, sepia or any other toning: its colours say nothing about those of the things in it."""
         light, red, blue = cv2.cvtColor(self.colours, cv2.COLOR_RGB2YCrCb)[::3, ::3].reshape(-1, 3).T
-        bands = light // 16
+        bands = light.astype(np.intp) // 16
         counts = np.maximum(np.bincount(bands), 1)
         strays = [chroma - (np.bincount(bands, chroma) / counts)[bands] for chroma in (red, blue)]
         return bool(np.mean(strays[0] ** 2 + strays[1] ** 2) < MONOCHROME**2)

@@ -1,5 +1,7 @@
 """The geometric matcher: every region that two photos share under one map, outlined by its convex hull."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..compiled import Array, helper, kernel
@@ -11,7 +13,6 @@ from .seeds import local_seeds
 from .triangles import triangle_seeds
 from .verification import Match, outlined, verified
 
-SEEDERS = {"local": local_seeds, "triangles": triangle_seeds}
 MAX_FAILURES = 8  # seeds come best first, so after this many that add nothing, the rest add nothing either
 MAX_FRAGMENTS = 64
 BEND = 0.25  # of a face's size: how far from the better face's map its nearest quarter may lie
@@ -19,7 +20,7 @@ BEND = 0.25  # of a face's size: how far from the better face's map its nearest 
 
 def match_geometric(a: Side, b: Side, pairs: Array, maps: Array, settings: Settings) -> list[Match]:
     """The fragments among some correspondences and their local maps, the best supported first."""
-    seeds = SEEDERS[settings.seeds](maps)
+    seeds = triangle_seeds(maps) if settings.seeds == "triangles" else local_seeds(maps, settings.min_inliers)
     matches: list[Match] = []
     spent, failures = np.zeros(len(pairs), bool), 0
     while len(seeds) and failures < MAX_FAILURES and len(matches) < MAX_FRAGMENTS:
@@ -41,7 +42,8 @@ def _with(a: Side, b: Side, matches: list[Match], new: Match) -> list[Match]:
             continue
         if _near_map(a, b, better.homography, worse.pairs, BEND * area(worse.hull_b) ** 0.5) > 0.25:
             pairs = np.concatenate([better.pairs, worse.pairs])
-            better = outlined(a, b, pairs[np.unique(pairs[:, 0], return_index=True)[1]], better.homography)
+            joined = outlined(a, b, pairs[np.unique(pairs[:, 0], return_index=True)[1]], better.homography)
+            better = replace(joined, weight=better.weight)
         elif _among(a, b, better.pairs, worse.pairs).mean() <= 0.5:
             continue
         return _with(a, b, [match for match in matches if match is not old], better)

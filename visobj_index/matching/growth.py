@@ -11,6 +11,7 @@ from .correspondences import disagreement, frame_to_frame
 from .homography import centre_and_spread, fit, transfer
 
 ROUNDS = 12
+ENOUGH = 60  # inliers to steer by: while a large fragment grows, it looks at only a share of the keypoints
 MAX_DISTANCE = 44  # bits; looser than for seeds, since place and frame must agree too
 MAX_DISAGREEMENT = 0.4
 TOLERANCE = 3.0  # px
@@ -50,13 +51,17 @@ def grow(a: Side, b: Side, seed: Array) -> tuple[Array, Array]:
     for n in range(len(seed)):
         pairs[n, 0], pairs[n, 1] = seed[n, 0], seed[n, 1]
     model = robust_fit(a.regions, b.regions, pairs)
+    step, estimate, striding = 1, 0, True
     for number in range(ROUNDS):
-        before, pairs = len(pairs), _inliers(a, b, model, pairs)
+        pairs = _inliers(a, b, model, pairs, step)
         if len(pairs) < 4:
             break
         model = robust_fit(a.regions, b.regions, pairs)
-        if number and len(pairs) <= 1.02 * before:
+        before, estimate = estimate, len(pairs) * step
+        if estimate <= 1.04 * before and step == 1:
             break
+        striding = striding and estimate > 1.04 * before and number < ROUNDS - 3
+        step = 1 + estimate // ENOUGH if striding else 1
     return pairs, model
 
 
@@ -73,11 +78,11 @@ def robust_fit(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
 
 
 @kernel
-def _inliers(a: Side, b: Side, model: Array, known: Array) -> Array:
-    """Each keypoint near the known ones, with its best partner at the place that the model predicts."""
+def _inliers(a: Side, b: Side, model: Array, known: Array, step: int) -> Array:
+    """Every `step`th keypoint near the known ones, with its best partner at the place that the model predicts."""
     x, y, radius = centre_and_spread(a.regions, known, 0)
     found, count = np.empty((len(a.regions), 3), np.int64), 0
-    for i in range(len(a.regions)):
+    for i in range(0, len(a.regions), step):
         if (a.regions[i, 0] - x) ** 2 + (a.regions[i, 1] - y) ** 2 < (STRIDE * radius + MARGIN) ** 2:
             j, distance = _partner(a, b, i, model, radius)
             if j >= 0:

@@ -6,17 +6,19 @@ from ..compiled import Array, helper, kernel
 from .correspondences import disagreement, map_at
 
 SEED_SIZE = 16  # correspondences in a seed, at most
-MIN_SEED = 4
+MIN_SEED = 4  # fewer where few inliers are asked for
 NEIGHBOURHOOD = 130.0  # px; a region's frame says little about points farther off
 SAME_PLACE = 3.0  # px; one blob found at two scales or angles is one vote
 FRAME_ERROR = 0.3  # of the distance
 MAX_DISAGREEMENT = 0.35
 
 
-def local_seeds(maps: Array) -> Array:
+def local_seeds(maps: Array, min_inliers: int) -> Array:
     """Rows of correspondences that agree with the first of the row, padded with -1; the best supported first."""
     seeds, support = agreeing_neighbours(maps)
-    return seeds[np.argsort(-support, kind="stable")[: np.count_nonzero(support >= MIN_SEED)]]
+    return seeds[
+        np.argsort(-support, kind="stable")[: np.count_nonzero(support >= min(MIN_SEED, min_inliers * 2 // 5))]
+    ]
 
 
 @kernel

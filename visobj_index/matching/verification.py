@@ -1,6 +1,6 @@
 """Whether a set of inliers is a fragment. One false fragment can fuse two objects, so anything doubtful is refused."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,8 +15,12 @@ MIN_WIDTH = 12.0  # px
 MIN_FATNESS = 0.08  # width over length; an edge matches any other edge
 RIVAL_MARGIN = 4  # bits
 DISTINCTIVE_SHARE = 0.6  # of min_inliers, that must be left after the discount for rivals
+
+MIN_DISTINCTIVENESS = 0.25  # below this it is a pattern that matched, not a thing
+UNIQUE = 0.7  # the distinctiveness that counts in full
+SAMPLED = 40  # inliers
 HALF = 20  # places
-SURE = 150  # places; so many are no accident, even in a pattern
+SURE = 150  # places; more than this are less and less likely an accident, even in a pattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +32,7 @@ class Match:
     hull_a: Array
     hull_b: Array
     places: int  # distinct points among the inliers
-    weight: float = 1.0  # less where the colours differ
+    weight: float = 1.0  # less for each doubt: a repeating pattern, other colours, other light, a small patch
 
     @property
     def support(self) -> float:
@@ -54,8 +58,12 @@ def verified(a: Side, b: Side, inliers: Array, homography: Array, min_inliers: i
     match = outlined(a, b, np.ascontiguousarray(inliers[:, :2]), homography)
     if match.places < min_inliers or _is_sliver(match.hull_a) or _is_sliver(match.hull_b):
         return None
-    needed = DISTINCTIVE_SHARE * min_inliers * len(inliers) / match.places
-    return match if match.places >= SURE or _is_distinctive(a, b, inliers, needed) else None
+    distinct = _distinctiveness(a, b, inliers)
+    if distinct * match.places < DISTINCTIVE_SHARE * min_inliers or distinct < MIN_DISTINCTIVENESS * min(
+        1, SURE / match.places
+    ):
+        return None
+    return replace(match, weight=min(1.0, distinct / UNIQUE))
 
 
 def outlined(a: Side, b: Side, pairs: Array, homography: Array) -> Match:
@@ -77,7 +85,7 @@ def _places(points: Array) -> int:
     count = 0
     for n in range(len(points)):
         x, y, earlier = points[n, 0], points[n, 1], 0
-        for other in range(n):
+        for other in range(max(0, n - 64), n):  # they run top to bottom, so a twin is never far back
             earlier += (x - points[other, 0]) ** 2 + (y - points[other, 1]) ** 2 < np.float32(PLACE**2)
         count += earlier == 0
     return count
@@ -110,17 +118,17 @@ def _is_sliver(outline: Array) -> bool:
 
 
 @kernel
-def _is_distinctive(a: Side, b: Side, inliers: Array, needed: float) -> bool:
+def _distinctiveness(a: Side, b: Side, inliers: Array) -> float:
     """Leaves, grilles and letters fit some map by chance. So an inlier counts less for each rival that is as like.
 
     Rivals count in the photo that has fewer: a thing that is there many times is still unique in the other.
     """
-    for n in range(len(inliers)):
+    total, count = 0.0, min(len(inliers), SAMPLED)
+    for step in range(count):
+        n = step * len(inliers) // count
         i, j, limit = inliers[n, 0], inliers[n, 1], inliers[n, 2] + RIVAL_MARGIN
-        needed -= 1 / (1 + min(_rivals(a, i, b, j, limit), _rivals(b, j, a, i, limit)))
-        if needed <= 0:
-            return True
-    return False
+        total += 1 / (1 + min(_rivals(a, i, b, j, limit), _rivals(b, j, a, i, limit)))
+    return total / count
 
 
 @helper

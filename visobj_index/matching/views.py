@@ -5,13 +5,14 @@ from dataclasses import replace
 from ..features.view import View
 from ..polygons import share_within
 from ..settings import Settings
-from .appearance import colour_weight, likeness
+from .appearance import likeness, weight
 from .correspondences import correspond, local_maps
 from .geometric import match_geometric
 from .growth import side
 from .topological import match_topological
 from .verification import SURE, Match
 
+CROWDED = 1500  # keypoints in a view
 GAIN = 1.25  # times the places of a flat fragment, for a bent one to stand in for it
 
 
@@ -20,15 +21,23 @@ def match_views(a: View, b: View, settings: Settings) -> list[Match]:
     pairs = correspond(a.keypoints, b.keypoints)
     if len(pairs) < 4:
         return []
+    settings = replace(settings, min_inliers=inliers_needed(a, b, settings))
     inputs = side(a.keypoints), side(b.keypoints), pairs, local_maps(a.keypoints.regions, b.keypoints.regions, pairs)
     matches = [] if settings.matcher == "topological" else match_geometric(*inputs, settings)
     if settings.matcher != "geometric" and not (matches and matches[0].places >= SURE):
         matches = _best_of_both(matches, match_topological(*inputs, settings.min_inliers))
     if settings.colour:
         matches = [
-            replace(one, weight=colour_weight(a, b, likeness(a, b, one.hull_a, one.homography))) for one in matches
+            replace(one, weight=one.weight * weight(a, b, likeness(a, b, one.hull_a, one.homography)))
+            for one in matches
         ]
     return sorted((match for match in matches if match.weight), key=lambda match: -match.support)
+
+
+def inliers_needed(a: View, b: View, settings: Settings) -> int:
+    """Fewer keypoints give chance fewer tries, so plain things need fewer inliers; but never under three fifths."""
+    crowding = (len(a.keypoints) * len(b.keypoints) / CROWDED**2) ** 0.125
+    return max(4, round(settings.min_inliers * min(1.0, max(0.6, crowding))))
 
 
 def _best_of_both(flat: list[Match], bent: list[Match]) -> list[Match]:

@@ -67,7 +67,8 @@ def settle_sightings(store: Store, photos: set[int], groups: Collection[int] = (
     """Derive the sightings of some photos again, and log what that changes. `groups` have gained or lost members."""
     if examples.example_ids(store):
         photos = photos | _settle_owners(store, photos, set(groups))
-    gained, lost = defaultdict(list), defaultdict(list)
+    gained: dict[int, list[int]] = defaultdict(list)
+    lost: dict[int, list[int]] = defaultdict(list)
     was_seen: dict[int, bool] = {}
     for photo_id in sorted(photos):
         before, after = places.places_in(store, photo_id), derive_places(store, photo_id)

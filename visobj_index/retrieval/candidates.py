@@ -15,12 +15,11 @@ from .inverted_file import Hits, InvertedFile, Postings
 from .topology import cells, neighbouring_pairs, pack_places
 from .vocabulary import unit
 
-MIN_SUPPORT = 4  # of Eq. 3's sum, times r; chance gives most photos less
+MIN_SUPPORT = 2  # of Eq. 3's sum, times r; chance gives most photos less
 SHORTLIST = 300  # the best by Eq. 3, among which the candidates are spread
 LOOKALIKES = 3  # candidates from the forest
-import os
 
-LOOKALIKE_MERIT = float(os.environ.get("LM", 1.5))
+LOOKALIKE_MERIT = 1.5  # of the nearest vector, beside the log of the support
 GRID = 16
 
 

@@ -111,8 +111,8 @@ def _scan(
         # The lists lie all over memory, so waiting for each in turn would take most of the time.
         prefetch(starts, words[min(n + 2 * AHEAD, last)])
         coming = words[min(n + AHEAD, last)]
-        for at in range(starts[coming], min(starts[coming + 1], starts[coming] + 64), 8):
-            prefetch(stored, at)
+        for line in range(starts[coming], min(starts[coming + 1], starts[coming] + 64), 8):
+            prefetch(stored, line)
         signature, at, end = signatures[keypoints[n]], np.uint64(starts[words[n]]), np.uint64(starts[words[n] + 1])
         while at < end:
             distance = popcount(signature ^ stored[at])

@@ -15,6 +15,7 @@ _ZOOMS = 2 ** (((np.arange(32) + 16) % 32 - 16) / 4)  # by the difference of two
 _COS, _SIN = np.cos(np.arange(32) * np.pi / 16), np.sin(np.arange(32) * np.pi / 16)
 MAX_TURN = 3  # 32nds of a circle by which two pairs on one surface may differ
 MAX_ZOOM = 2  # quarters of an octave
+CONVINCING = 12  # agreeing neighbours; counting more of them only takes time
 MAX_SHIFT = 0.5  # of the distance between them; a tilt, which a place does not record, takes much of it
 
 
@@ -47,6 +48,8 @@ def neighbouring_pairs(photos: Array, here: Array, there: Array, agreeing: bool)
                 if _is_near(there, n, other, far) and _is_near(here, n, other, near):
                     counts[n] += not agreeing or _agrees(here, there, n, other, zoom)
                 other += step
+                if agreeing and counts[n] >= CONVINCING:
+                    break
     return counts
 
 

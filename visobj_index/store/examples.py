@@ -77,7 +77,8 @@ def placements_in(store: Store, photo_id: int) -> list[Placement]:
     """The best supported first. None while the photo is missing."""
     rows = store.run(
         "select object_id, outline, support from visobj_placements join visobj_examples using (example_id)"
-        " join visobj_contents using (photo_id) where photo_id = ? and present order by support desc, example_id, outline",
+        " join visobj_contents using (photo_id) where photo_id = ? and present"
+        " order by support desc, example_id, outline",
         photo_id,
     )
     return [Placement(object_id, outline_from(outline), support) for object_id, outline, support in rows]

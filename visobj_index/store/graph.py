@@ -84,7 +84,8 @@ def inliers_of(store: Store, link: Link) -> Array:
 
 def regions_in(store: Store, photo_id: int) -> list[Region]:
     rows = store.run(
-        "select fragment_id, prototype_id, own.present and other.present, support, outline from visobj_regions as regions"
+        "select fragment_id, prototype_id, own.present and other.present, support, outline"
+        " from visobj_regions as regions"
         " join visobj_contents as own using (photo_id) join visobj_contents as other on other.photo_id = other_photo"
         " where regions.photo_id = ? order by fragment_id",
         photo_id,
@@ -177,7 +178,8 @@ def assign_prototypes(store: Store, prototypes: Iterable[int], object_id: int | 
 def count_prototypes(store: Store, groups: Iterable[int]) -> None:
     store.run(
         "update visobj_identities as own"
-        f" set prototypes = (select count(*) from visobj_prototypes where object_id = own.object_id) where object_id {CHOSEN}",
+        f" set prototypes = (select count(*) from visobj_prototypes where object_id = own.object_id)"
+        f" where object_id {CHOSEN}",
         among(groups),
     )
 

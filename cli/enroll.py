@@ -1,0 +1,38 @@
+import os
+
+import click
+
+from ..index import Index
+from . import options
+from .objects import print_objects
+from .output import counted, output_options, say
+
+
+@click.command()
+@options.database
+@click.argument("name")
+@click.argument("images", metavar="IMAGE...", nargs=-1, required=True, type=click.Path(readable=False))
+@options.box
+@output_options
+def enroll(database: str, name: str, images: tuple[str, ...], box: tuple[float, ...] | None, form: str) -> None:
+    """Teach a named object by example.
+
+    Earlier and later photos gain its sightings. Give a box if the image shows more than the thing.
+
+    \b
+    Example:
+        visobj enroll photos.db "gas meter" meter.jpg --box 410,220,900,700
+    """
+    from ..compiled import announcing_compiles
+    from ..enrolment import checked_name, prepare
+    from ..settings import Settings
+
+    with announcing_compiles(say):
+        if not os.path.exists(os.path.expanduser(database)):  # a mistake must not leave an empty database behind
+            checked_name(name)
+            for image in images:
+                prepare(image, box, Settings())
+        with Index(database, create=True) as index:
+            enrolled = index.enroll(name, *images, box=box)
+    print_objects([enrolled], form)
+    say(f"Enrolled as object {enrolled.object_id}, which is in {counted(enrolled.photos, 'photo')} so far.")

@@ -1,0 +1,79 @@
+"""Query expansion: each verified hit offers the photos that it shares a stored fragment with as further hits."""
+
+import heapq
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ..compiled import Array
+from ..matching.carrying import carry
+from ..polygons import overlap, share_within
+from ..settings import Settings
+from ..store import graph
+from ..sync import Parts
+
+HOP = 0.85  # the share of its support that a hit passes on to one reached through it
+SEVERAL = 4  # other photos; fewer could be just the frames of a burst
+SAME_PLACE = 0.05  # intersection over union: a brand mark and its carton count, a small thing and its room do not
+
+
+class Lead(NamedTuple):
+    """A verified place in a photo, in its working pixels."""
+
+    photo_id: int
+    outline: Array
+    seen: Array  # the part that matched. Only this is passed on, so that a chain cannot drift to other things
+    support: float
+    mirrored: bool = False
+
+
+class Expansion:
+    def __init__(self, parts: Parts, settings: Settings) -> None:
+        self._store, self._cache, self._settings = parts.store, parts.cache, settings
+        self._heap: list[tuple[float, int, Lead, graph.Link | None]] = []
+        self._order = itertools.count()
+        self._found: dict[int, list[Lead]] = defaultdict(list)
+
+    def best(self, matched: Iterable[Lead], known: Iterable[Lead], limit: int | None) -> Iterator[Lead]:
+        """The places in the best `limit` photos, in order of support. The `known` leads are sightings already."""
+        for lead in (*map(self._in_context, matched), *known):
+            self._push(lead.support, lead)
+        while self._heap:
+            _, _, lead, link = heapq.heappop(self._heap)
+            full = limit is not None and len(self._found) >= limit
+            if link:  # its support is only a bound so far, and most are never worth working out
+                if not full and link.photo_id not in self._found:
+                    self._follow(lead, link)
+            elif self._is_new(lead, full):
+                self._found[lead.photo_id].append(lead)
+                yield lead
+                for link in [] if full else graph.links_from(self._store, lead.photo_id):
+                    self._push(HOP * min(lead.support, link.support), lead, link)
+
+    def _is_new(self, lead: Lead, full: bool) -> bool:
+        if lead.photo_id not in self._found:
+            return not full
+        return all(share_within(lead.outline, other.outline) < 0.5 for other in self._found[lead.photo_id])
+
+    def _follow(self, lead: Lead, link: graph.Link) -> None:
+        views, pairs = map(self._cache.view, (lead.photo_id, link.photo_id)), graph.inliers_of(self._store, link)
+        if carried := carry(next(views), next(views), lead.seen, pairs, self._settings):
+            outline = carried.outline if carried.is_whole else carried.seen
+            reached = self._in_context(Lead(link.photo_id, outline, carried.seen, carried.support, lead.mirrored))
+            support = HOP * min(lead.support, link.support, reached.support)
+            self._push(support, reached._replace(support=support))
+
+    def _in_context(self, lead: Lead) -> Lead:
+        """A place that matches several other photos far better than it matches the query may be a look-alike."""
+        seen = self._cache.view(lead.photo_id).in_photo(lead.seen)
+        better = [
+            one for one in graph.regions_in(self._store, lead.photo_id) if one.active and one.support > lead.support
+        ]
+        better.sort(key=lambda region: -region.support)
+        here = (region.support for region in better if overlap(region.outline, seen) > SAME_PLACE)
+        usual = next(itertools.islice(here, SEVERAL - 1, None), lead.support)
+        return lead._replace(support=lead.support * lead.support / usual)
+
+    def _push(self, support: float, lead: Lead, link: graph.Link | None = None) -> None:
+        heapq.heappush(self._heap, (-support, next(self._order), lead, link))

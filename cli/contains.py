@@ -32,9 +32,7 @@ def contains(database: str, images: tuple[str, ...], draw: str | None, form: str
                 say(f"Skipped: {error}")
                 continue
             if not found:
-                say(
-                    f"{image}: {'too little texture to tell' if found.too_little_texture else 'none of the known objects'}"
-                )
+                say(f"{image}: {'too little texture to tell' if found.too_little_texture else 'no known object'}")
     if unread := len(set(images)) - len(answers):
         if not answers:
             raise click.ClickException("none of the images could be read")

@@ -157,7 +157,9 @@ def test_remove_leaves_no_trace_and_its_space_is_reused(index, folder, db, views
     "damage",
     [
         "update visobj_prototypes set object_id = null where photo_id = 2",
-        "update visobj_prototypes set polygon = '[[0,0],[9,0],[0,9]]' where photo_id = 2",
+        "update visobj_prototypes set outline = (select outline from visobj_prototypes where photo_id = 1)",
+        "update visobj_places set polygon = '[[0,0],[9,0],[0,9]]' where photo_id = 2",
+        "delete from visobj_places",
         "delete from visobj_prototypes where photo_id = 2",
         "update visobj_regions set prototype_id = null where fragment_id = 1",
         "update visobj_contents set present = 0 where photo_id = 2",

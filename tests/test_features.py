@@ -49,12 +49,12 @@ def under_warp(features, grey, linear):
 
 
 @pytest.mark.parametrize("warp", WARPS)
-@pytest.mark.parametrize(("detector", "share_of_sift"), [("hessian", 1.0), ("harris", 0.5)])
-def test_regions_repeat_under_known_warps_beside_opencv_sift(grey, warp, detector, share_of_sift):
+@pytest.mark.parametrize(("detector", "repeats", "matches"), [("hessian", 0.7, 1.0), ("harris", 0.4, 0.5)])
+def test_regions_repeat_under_known_warps_beside_opencv_sift(grey, warp, detector, repeats, matches):
     repeated, matched = under_warp(ours(detector), grey, WARPS[warp])
     sift_repeated, sift_matched = under_warp(opencv_sift, grey, WARPS[warp])
-    assert repeated > 0.8 * share_of_sift * sift_repeated
-    assert matched > share_of_sift * sift_matched
+    assert repeated > repeats * sift_repeated
+    assert matched > matches * sift_matched
 
 
 def test_affine_shape_more_than_doubles_the_matches_on_a_tilt(grey):

@@ -55,7 +55,8 @@ class World:
                 bytes([photo % 256, photo // 256]),
             )
             self.store.run(
-                "insert into visobj_keypoints (photo_id, width, height, data) values (?, 100, 100, x'')", photo
+                "insert into visobj_keypoints (photo_id, width, height, thumbnail, data) values (?, 9, 9, x'', x'')",
+                photo,
             )
             self.store.run("insert into visobj_files values (1, ?1, ?1, 0, 0, 0, 'missing', ?1, null, null)", photo)
             for other, here, there in links:

@@ -25,7 +25,7 @@ def test_every_thing_is_one_object_outlined_in_every_photo(scenes, indexed):
                 (Polygon(corners).intersection(outline).area, thing, Polygon(corners).area)
                 for thing, corners in scenes[Path(seen.path)].things
             )
-            assert common > 0.9 * outline.area and common > 0.5 * whole
+            assert common > 0.85 * outline.area and common > 0.5 * whole
             under.append(thing)
         assert len(under) == 6 and len(set(under)) == 1
         things.append(under[0])

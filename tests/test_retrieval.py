@@ -24,7 +24,7 @@ def photos(scenes):
 
 
 def segment(photos, numbers, stem=None):
-    keypoints = [photos[number].keypoints for number in numbers]
+    keypoints = [photos[number].view.keypoints for number in numbers]
     summaries = (
         np.array(numbers),
         np.array([len(one) for one in keypoints]),
@@ -37,7 +37,7 @@ def segment(photos, numbers, stem=None):
 
 
 def candidates(retriever, query, before=1000):
-    return retriever.candidates(query.keypoints, query.probes, query.vector, before)
+    return retriever.candidates(query, before)
 
 
 def test_probes_are_the_nearest_words():
@@ -56,10 +56,10 @@ def test_probes_are_the_nearest_words():
 def test_the_inverted_file_returns_what_a_plain_scan_does(photos):
     query, known = photos[0], photos[1:4]
     lists = inverted_file.InvertedFile([(segment(known, [0, 1, 2]).postings, 3)])
-    hits = lists.search(query.keypoints.codes[0], query.probes, 2)
+    hits = lists.search(query.view.keypoints.codes[0], query.probes, 2)
     expected = []
-    for slot, photo in enumerate(one.keypoints for one in known[:2]):
-        distances = np.bitwise_count(query.keypoints.codes[0][:, None] ^ photo.codes[0])
+    for slot, photo in enumerate(one.view.keypoints for one in known[:2]):
+        distances = np.bitwise_count(query.view.keypoints.codes[0][:, None] ^ photo.codes[0])
         for i, j in np.argwhere(distances <= inverted_file.MAX_DISTANCE):
             if photo.words[j] in query.probes[i]:
                 expected.append((i, slot, pack_places(photo)[j], distances[i, j]))
@@ -91,7 +91,7 @@ def test_neighbouring_pairs_is_equation_2(seed, count):
 @pytest.mark.parametrize("agreeing", [False, True])
 def test_topology_similarity_ranks_photos_of_the_same_thing_first(scenes, photos, agreeing):
     query = features(make_scene(500, [2]).image)
-    ranking = Retriever([segment(photos, range(18))], Settings()).rank(query.keypoints, query.probes, 18, 6, agreeing)
+    ranking = Retriever([segment(photos, range(18))], Settings()).rank(query, 18, 6, agreeing)
     assert set(ranking.slots) == {number for number, scene in enumerate(scenes.values()) if 2 in dict(scene.things)}
     assert 1 > ranking.similarity[0] >= ranking.similarity[-1] > 0
 

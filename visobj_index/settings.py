@@ -45,7 +45,7 @@ class Settings:
     colour: bool = True  # whether the same design in other colours is another thing
     min_inliers: int = 10
 
-    area_ratio: float = 0.35  # Eq. 4
+    area_ratio: float = 0.4  # Eq. 4
     intersection_ratio: float = 0.75
     min_fragments: int = 2  # in a prototype
 

@@ -86,7 +86,7 @@ def _crop(tile: Tile) -> Image.Image | None:
     except UnreadableImage:
         return None
     size, side = np.array(picture.pixels.shape[1::-1]), TILE * SUPERSAMPLING
-    points = np.array(tile.polygon or [(0, 0), picture.size]) * size / picture.size
+    points = np.array(tile.polygon or [[0, 0], [*picture.size]]) * size / picture.size
     extent = min(1.3 * np.ptp(points, axis=0).max() + 1, size.max())
     corner = (points.min(axis=0) + points.max(axis=0) - extent) / 2
     corner = np.where(extent <= size, np.clip(corner, 0, np.maximum(size - extent, 0)), (size - extent) / 2)

@@ -11,6 +11,7 @@ from .correspondences import disagreement, frame_to_frame
 from .homography import centre_and_spread, fit, transfer
 
 ROUNDS = 12
+STURDY, LOOSER = 12, 3.0  # inliers; times the tolerance
 ENOUGH = 60  # inliers to steer by: while a large fragment grows, it looks at only a share of the keypoints
 MAX_DISTANCE = 44  # bits; looser than for seeds, since place and frame must agree too
 MAX_DISAGREEMENT = 0.4
@@ -50,15 +51,28 @@ def grow(a: Side, b: Side, seed: Array) -> tuple[Array, Array]:
     pairs = np.zeros((len(seed), 3), np.int64)
     for n in range(len(seed)):
         pairs[n, 0], pairs[n, 1] = seed[n, 0], seed[n, 1]
+    pairs, model = _spread(a, b, pairs)
+    if STURDY <= len(pairs) < 2 * ENOUGH:
+        # A map that fits one corner may just miss the rest of the thing, so reach out once more with a looser rule.
+        more = _inliers(a, b, model, pairs, 1, LOOSER)
+        if len(more) > 1.1 * len(pairs):
+            more, other = _spread(a, b, more)
+            if len(more) > 1.1 * len(pairs):
+                return more, other
+    return pairs, model
+
+
+@kernel
+def _spread(a: Side, b: Side, pairs: Array) -> tuple[Array, Array]:
     model = robust_fit(a.regions, b.regions, pairs)
     step, estimate, striding = 1, 0, True
     for number in range(ROUNDS):
-        pairs = _inliers(a, b, model, pairs, step)
+        pairs = _inliers(a, b, model, pairs, step, 1.0)
         if len(pairs) < 4:
             break
         model = robust_fit(a.regions, b.regions, pairs)
         before, estimate = estimate, len(pairs) * step
-        if estimate <= 1.04 * before and step == 1:
+        if estimate <= 1.02 * before and step == 1:
             break
         striding = striding and estimate > 1.04 * before and number < ROUNDS - 3
         step = 1 + estimate // ENOUGH if striding else 1
@@ -78,13 +92,13 @@ def robust_fit(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
 
 
 @kernel
-def _inliers(a: Side, b: Side, model: Array, known: Array, step: int) -> Array:
+def _inliers(a: Side, b: Side, model: Array, known: Array, step: int, slack: float) -> Array:
     """Every `step`th keypoint near the known ones, with its best partner at the place that the model predicts."""
     x, y, radius = centre_and_spread(a.regions, known, 0)
     found, count = np.empty((len(a.regions), 3), np.int64), 0
     for i in range(0, len(a.regions), step):
         if (a.regions[i, 0] - x) ** 2 + (a.regions[i, 1] - y) ** 2 < (STRIDE * radius + MARGIN) ** 2:
-            j, distance = _partner(a, b, i, model, radius)
+            j, distance = _partner(a, b, i, model, radius, slack)
             if j >= 0:
                 found[count, 0], found[count, 1], found[count, 2] = i, j, distance
                 count += 1
@@ -97,13 +111,13 @@ def hamming(a: Side, i: int, b: Side, j: int) -> int:
 
 
 @helper
-def _partner(a: Side, b: Side, i: int, model: Array, radius: float) -> tuple[int, int]:
+def _partner(a: Side, b: Side, i: int, model: Array, radius: float, slack: float) -> tuple[int, int]:
     u, v, local = transfer(model, a.regions[i, 0], a.regions[i, 1])
     best, least, (rows, columns) = -1, MAX_DISTANCE + 1, b.first.shape
     zoom = math.sqrt(local[0] * local[3] - local[1] * local[2])  # NaN where the map mirrors
     if not (zoom < 16 and 0 <= u < columns * CELL and 0 <= v < rows * CELL):
         return best, least
-    tolerance = TOLERANCE * max(zoom, 1.0) + RELIEF * radius * zoom
+    tolerance = slack * (TOLERANCE * max(zoom, 1.0) + RELIEF * radius * zoom)
     for row in range(max(int(v - tolerance) // CELL, 0), min(int(v + tolerance) // CELL + 1, rows)):
         for column in range(max(int(u - tolerance) // CELL, 0), min(int(u + tolerance) // CELL + 1, columns)):
             j = b.first[row, column]

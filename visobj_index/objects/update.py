@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from ..compiled import Array
 from ..polygons import overlap
 from ..settings import Settings
 from ..store import graph, photos, places
@@ -13,7 +14,7 @@ from .identity import assign_ids
 from .prototypes import Disturbance, regroup
 from .sightings import settle_sightings
 
-Former = dict[bytes, list[Place]]  # by the photo's digest
+Former = dict[bytes, list[tuple[int, Array]]]  # objects and outlines, by the photo's digest
 SAME_PLACE = 0.2  # intersection over union; other features outline the same thing quite differently
 
 
@@ -27,8 +28,8 @@ def update_objects(store: Store, changed: Collection[int], settings: Settings) -
 
 def remember_objects(store: Store) -> Former:
     former: Former = defaultdict(list)
-    for digest, place in places.discovered_places(store):
-        former[digest].append(place)
+    for digest, object_id, outline in places.discovered(store):
+        former[digest].append((object_id, outline))
     return former
 
 
@@ -40,7 +41,7 @@ def form_afresh(store: Store, former: Former, settings: Settings) -> None:
     for photo_id, digest in known.items():
         regroup(store, photo_id, settings, disturbance)
         for prototype_id, outline in graph.outlines_in(store, photo_id) if digest in former else []:
-            share, object_id = max((overlap(outline, place.outline), place.object_id) for place in former[digest])
+            share, object_id = max((overlap(outline, before), old) for old, before in former[digest])
             if share > SAME_PLACE:
                 graph.set_former_object(store, prototype_id, object_id)
     _form(store, stale | known.keys(), disturbance, settings)

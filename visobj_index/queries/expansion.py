@@ -14,7 +14,10 @@ from ..store import graph
 from ..sync import Parts
 
 HOP = 0.85  # the share of its support that a hit passes on to one reached through it
+SURE_SHARE = 0.7  # of min_inliers; a few letters in one typeface have less support than this
 SEVERAL = 4  # other photos; fewer could be just the frames of a burst
+LEAST_KEPT = 0.25  # of a look-alike's support
+MARK = 0.25  # intersection over union
 SAME_PLACE = 0.05  # intersection over union: a brand mark and its carton count, a small thing and its room do not
 
 
@@ -28,6 +31,10 @@ class Lead(NamedTuple):
     mirrored: bool = False
 
 
+def is_sure(lead: Lead, settings: Settings) -> bool:
+    return lead.support >= SURE_SHARE * settings.min_inliers
+
+
 class Expansion:
     def __init__(self, parts: Parts, settings: Settings) -> None:
         self._store, self._cache, self._settings = parts.store, parts.cache, settings
@@ -37,7 +44,7 @@ class Expansion:
 
     def best(self, matched: Iterable[Lead], known: Iterable[Lead], limit: int | None) -> Iterator[Lead]:
         """The places in the best `limit` photos, in order of support. The `known` leads are sightings already."""
-        for lead in (*map(self._in_context, matched), *known):
+        for lead in (*filter(None, map(self._in_context, matched)), *known):
             self._push(lead.support, lead)
         while self._heap:
             _, _, lead, link = heapq.heappop(self._heap)
@@ -60,20 +67,31 @@ class Expansion:
         views, pairs = map(self._cache.view, (lead.photo_id, link.photo_id)), graph.inliers_of(self._store, link)
         if carried := carry(next(views), next(views), lead.seen, pairs, self._settings):
             outline = carried.outline if carried.is_whole else carried.seen
-            reached = self._in_context(Lead(link.photo_id, outline, carried.seen, carried.support, lead.mirrored))
-            support = HOP * min(lead.support, link.support, reached.support)
-            self._push(support, reached._replace(support=support))
+            if reached := self._in_context(Lead(link.photo_id, outline, carried.seen, carried.support, lead.mirrored)):
+                support = HOP * min(lead.support, link.support, reached.support)
+                self._push(support, reached._replace(support=support))
 
-    def _in_context(self, lead: Lead) -> Lead:
-        """A place that matches several other photos far better than it matches the query may be a look-alike."""
-        seen = self._cache.view(lead.photo_id).in_photo(lead.seen)
-        better = [
-            one for one in graph.regions_in(self._store, lead.photo_id) if one.active and one.support > lead.support
-        ]
-        better.sort(key=lambda region: -region.support)
-        here = (region.support for region in better if overlap(region.outline, seen) > SAME_PLACE)
-        usual = next(itertools.islice(here, SEVERAL - 1, None), lead.support)
-        return lead._replace(support=lead.support * lead.support / usual)
+    def _in_context(self, lead: Lead) -> Lead | None:
+        """Judge a place by how other photos match it. None if it is not to be believed.
+
+        If several match it far better than the query does, the query may show a look-alike. If the query also has
+        only a faint match with a small part of it, they just share a mark.
+        """
+        if not is_sure(lead, self._settings):
+            return None
+        seen, regions = (
+            self._cache.view(lead.photo_id).in_photo(lead.seen),
+            graph.regions_in(self._store, lead.photo_id),
+        )
+        better = sorted(
+            (one for one in regions if one.active and one.support > lead.support), key=lambda one: -one.support
+        )
+        here = ((one.support, share) for one in better if (share := overlap(one.outline, seen)) > SAME_PLACE)
+        usual, share = next(itertools.islice(here, SEVERAL - 1, None), (lead.support, 1))
+        kept = max(LEAST_KEPT, lead.support / usual)
+        if kept == LEAST_KEPT and share < MARK and lead.support < 2 * self._settings.min_inliers:
+            return None
+        return lead._replace(support=kept * lead.support)
 
     def _push(self, support: float, lead: Lead, link: graph.Link | None = None) -> None:
         heapq.heappush(self._heap, (-support, next(self._order), lead, link))

@@ -18,7 +18,7 @@ from ..settings import Settings
 from ..store import configuration, examples, listing, photos, places
 from ..sync import Parts
 from ..workers import cores, libraries_on_one_thread, pool
-from .expansion import Expansion, Lead
+from .expansion import Expansion, Lead, is_sure
 
 EFFORT = 40_000  # a query's keypoints times the photos it is matched with: a small one can afford more photos
 MOST_MATCHED = 200
@@ -56,12 +56,12 @@ def find(
         )
         offered = [(query, _offered(parts, query, limit, settings)) for query in queries]
         matched = _match(parts, [(query, some[: _affordable(query, limit)]) for query, some in offered], settings)
-        if not matched:  # nothing took long to verify, so there is time to look further down the list
-            matched = _match(parts, [(query, some[_affordable(query, limit) :]) for query, some in offered], settings)
+        if not any(is_sure(lead, settings) for lead in matched):  # that was quick, so there is time to look further
+            matched += _match(parts, [(query, some[_affordable(query, limit) :]) for query, some in offered], settings)
         hits = [_hit(parts, lead) for lead in Expansion(parts, settings).best(matched, known, limit)]
         seen = {hit.photo_id for hit in hits}
         if not verified_only and (limit is None or len(seen) < limit):
-            for photo_id in _lookalikes(parts, offered, seen, settings)[: limit and limit - len(seen)]:
+            for photo_id in _lookalikes(parts, offered, matched, seen, settings)[: limit and limit - len(seen)]:
                 hits.append(Hit(photo_id, *listing.path_and_date(parts.store, photo_id), None, 0.0, False))
     return Answer(hits, too_little_texture=not seen and not any(one.features.has_texture(settings) for one in queries))
 
@@ -128,11 +128,13 @@ def _leads(query: Query, photo_id: int, view: View, settings: Settings) -> list[
     return leads
 
 
-def _lookalikes(parts: Parts, offered: Work, seen: set[int], settings: Settings) -> list[int]:
+def _lookalikes(parts: Parts, offered: Work, matched: list[Lead], seen: set[int], settings: Settings) -> list[int]:
     rest = [(query, [photo_id for photo_id in some if photo_id not in seen]) for query, some in offered]
     lenient = replace(settings, min_inliers=min(FAINT, settings.min_inliers))
     faint = _match(parts, [(query, some[: FAINT_TRIED if seen else None]) for query, some in rest], lenient)
-    first = [lead.photo_id for lead in sorted(faint, key=lambda lead: -lead.support)]
+    first = [
+        lead.photo_id for lead in sorted(matched + faint, key=lambda lead: -lead.support) if lead.photo_id not in seen
+    ]
     return list(dict.fromkeys([*first, *(photo_id for _, some in rest for photo_id in some)]))
 
 

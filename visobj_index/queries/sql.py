@@ -16,13 +16,17 @@ class Functions:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
-    def answer(self, question: str, image: object, *arguments: int) -> str | None:
+    def answer(self, question: str, image: object, limit: object = 20) -> str | None:
         if image is None:
             return None
         try:
             if not isinstance(image, str | bytes):
                 raise VisobjError("the image must be a path or a blob")
-            rows = self._index.contains(image) if question == "contains" else self._index.find(image, None, *arguments)
+            if not isinstance(limit, int):
+                raise VisobjError("the limit must be a whole number; 0 is all")
+            rows = (
+                self._index.contains(image) if question == "contains" else self._index.find(image, limit=limit or None)
+            )
         except VisobjError as error:
             # SQLite reports only that the function raised an exception.
             print(f"visobj_{question}: {ascii(str(error))[1:-1]}", file=sys.stderr)

@@ -109,7 +109,9 @@ class Retriever:
 def _best_in_each_photo(hits: Hits) -> Hits:
     """The paper's pairs P: one partner a keypoint in each photo. They run by photo, then by keypoint."""
     keys = hits.slots.astype(np.int64) << 16 | hits.keypoints
-    order = np.argsort(keys << 24 | hits.distances << 16 | hits.places & 0xFFFF)
+    order = np.argsort(
+        keys << 24 | hits.distances << 16 | (hits.places ^ hits.places >> 16) & 0xFFFF
+    )  # no ties to break
     return hits.where(order[np.diff(keys[order], prepend=-1) > 0])
 
 

@@ -5,7 +5,7 @@ from .database import Store
 _PHOTOS = "(select photo_id from visobj_contents)"
 _ORPHAN_REGIONS = f"from visobj_regions where photo_id not in {_PHOTOS} or other_photo not in {_PHOTOS}"
 _RULES = {
-    "files lead to no photo": f"from visobj_files where photo_id not in {_PHOTOS}",
+    "files lead to no photo": f"from visobj_files where photo_id and photo_id not in {_PHOTOS}",
     "photos have no keypoints; run `visobj rebuild`": (
         "from visobj_contents where photo_id not in (select photo_id from visobj_keypoints)"
     ),
@@ -17,7 +17,7 @@ _RULES = {
     "prototypes lie in no photo": f"from visobj_prototypes where photo_id not in {_PHOTOS}",
     "sightings lie in no photo": f"from visobj_places where photo_id not in {_PHOTOS}",
     "prototypes belong to no known object": (
-        "from visobj_prototypes where object_id not in (select object_id from visobj_identities)"
+        "from visobj_prototypes where object_id and object_id not in (select object_id from visobj_identities)"
     ),
     "objects have a wrong size": (
         "from visobj_identities as own"
@@ -37,7 +37,7 @@ def contradictions(store: Store) -> list[str]:
 def drop_orphans(store: Store) -> None:
     """A file that leads to no photo is read again by the next scan."""
     store.run(f"delete {_ORPHAN_REGIONS}")
-    store.run(f"delete from visobj_files where photo_id not in {_PHOTOS}")
+    store.run(f"delete from visobj_files where photo_id and photo_id not in {_PHOTOS}")
     store.run(
         "insert or ignore into visobj_identities (object_id) select object_id from visobj_prototypes where object_id"
     )

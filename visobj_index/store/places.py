@@ -94,10 +94,15 @@ def photos_with_places(store: Store, photos: Iterable[int]) -> set[int]:
     return set(store.column(f"select photo_id from visobj_places where photo_id {CHOSEN}", among(photos)))
 
 
-def discovered_places(store: Store) -> Iterator[tuple[bytes, Place]]:
-    """Those of objects that were not enrolled, with their photos' digests."""
-    rows = store.run(
-        "select digest, object_id, polygon, score from visobj_places join visobj_contents using (photo_id)"
-        " where object_id not in (select object_id from visobj_examples)"
-    )
-    return ((row[0], Place._make(row[1:])) for row in rows)
+def discovered(store: Store) -> Iterator[tuple[bytes, int, Array]]:
+    """The photo's digest, the object and the outline of each prototype and sighting of what was not enrolled.
+
+    Either would do in a sound index. A repair may have only one of them.
+    """
+    for table, column in (("prototypes", "outline"), ("places", "polygon")):
+        rows = store.run(
+            f"select digest, object_id, {column} from visobj_{table} join visobj_contents using (photo_id)"
+            " where object_id and object_id not in (select object_id from visobj_examples)"
+        )
+        for digest, object_id, data in rows:
+            yield digest, object_id, outline_from(data) if table == "prototypes" else Place(object_id, data, 0).outline

@@ -8,7 +8,6 @@ from ..polygons import overlap
 from ..settings import Settings
 from ..store import graph, photos, places
 from ..store.database import Store
-from ..store.places import Place
 from .formation import form_objects
 from .identity import assign_ids
 from .prototypes import Disturbance, regroup

@@ -3,8 +3,9 @@ from typing import Any
 
 import click
 
-from ..errors import VisobjError
+from ..errors import NoIndex
 from ..index import Index
+from ..roots import require_photos_at
 from . import options
 from .output import say
 from .progress import showing_progress, summary, tell_report
@@ -39,11 +40,12 @@ def add(
 
 
 def open_for_adding(database: str, paths: tuple[str, ...], preset: str | None, settings: dict[str, Any]) -> Index:
-    """A mistyped command must not leave an empty database behind."""
-    if not os.path.exists(os.path.expanduser(database)):
+    """A mistyped command must not leave an empty index behind."""
+    try:
+        return Index(database, preset=preset, settings=settings)
+    except NoIndex:
         if not paths:
-            raise click.UsageError(f"{database} does not exist yet, so name the photos to put in it")
+            raise click.UsageError(f"{database} holds no index yet, so name the photos to put in it") from None
         for path in paths:
-            if not os.path.exists(os.path.expanduser(path)):
-                raise VisobjError(f"{path} does not exist")
-    return Index(database, create=bool(paths), preset=preset, settings=settings)
+            require_photos_at(os.fsencode(os.path.expanduser(path)))
+        return Index(database, create=True, preset=preset, settings=settings)

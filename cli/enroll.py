@@ -1,7 +1,8 @@
-import os
+from contextlib import suppress
 
 import click
 
+from ..errors import EmptyIndex, NoIndex
 from ..index import Index
 from . import options
 from .objects import print_objects
@@ -25,14 +26,24 @@ def enroll(database: str, name: str, images: tuple[str, ...], box: tuple[float, 
     """
     from ..compiled import announcing_compiles
     from ..enrolment import checked_name, prepare
+    from ..photos.decode import load
     from ..settings import Settings
 
     with announcing_compiles(say):
-        if not os.path.exists(os.path.expanduser(database)):  # a mistake must not leave an empty database behind
+        try:
+            index = Index(database)
+        except NoIndex:  # a mistake must not leave an empty index behind
             checked_name(name)
             for image in images:
                 prepare(image, box, Settings())
-        with Index(database, create=True) as index:
+            index = Index(database, create=True)
+        with index:
+            with suppress(EmptyIndex):
+                for rival in {found.name for found in index.contains(load(images[0], index.settings.side, box).pixels)}:
+                    if rival not in (None, name.strip()):
+                        say(
+                            f"This also looks like {rival}. Each place in a photo goes to the name that fits it better."
+                        )
             enrolled = index.enroll(name, *images, box=box)
     print_objects([enrolled], form)
     say(f"Enrolled as object {enrolled.object_id}, which is in {counted(enrolled.photos, 'photo')} so far.")

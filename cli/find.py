@@ -40,7 +40,7 @@ def find(
     """
     from ..compiled import announcing_compiles
 
-    image = query if os.path.lexists(query) else None
+    image = query if os.path.lexists(query) or box or mirror else None
     with Index(database) as index, announcing_compiles(say):
         try:
             reference = None if image else query

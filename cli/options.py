@@ -15,7 +15,10 @@ database = click.argument("database", metavar="DB", type=click.Path())
 preset = click.option("--preset", type=click.Choice(list(PRESETS)), help="A named set of settings.")
 workers = click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Threads. [default: one a core]")
 exclude = click.option(
-    "--exclude", multiple=True, metavar="GLOB", help="Leave out matching files and folders, from now on."
+    "--exclude",
+    multiple=True,
+    metavar="GLOB",
+    help="Leave out matching files and folders, from now on; '!GLOB' undoes that.",
 )
 
 

@@ -84,8 +84,8 @@ def tell_report(report: Report) -> None:
     others = {
         "moved, copied or put back": report.recognised,
         "unchanged": report.unchanged,
-        "missing": report.missing,
-        "unreadable (`visobj status` lists them)": len(report.failed),
+        "missing or excluded": report.missing,
+        "unreadable (`visobj status` lists them)": len(report.failed) + report.still_failed,
     }
     parts = [
         f"Indexed {counted(report.added, 'photo')}",

@@ -1,9 +1,11 @@
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from ..index import Index
 from . import options
+from .output import counted, say
 from .progress import showing_progress, tell_report
 
 
@@ -21,4 +23,6 @@ def rebuild(database: str, preset: str | None, settings: dict[str, Any], workers
     """
     with Index(database) as index, showing_progress() as progress:
         report = index.rebuild(preset=preset, settings=settings, workers=workers, progress=progress)
-    tell_report(report)
+    if report.missing:
+        say(f"Forgot {counted(report.missing, 'photo')} whose files are gone.")
+    tell_report(replace(report, missing=0))

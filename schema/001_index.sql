@@ -8,6 +8,7 @@ create table visobj_folders (
     path text not null,
     whole integer not null,  -- 0: only the files that were named, not their neighbours
     excludes text not null default '[]',
+    anchors text not null default '[]',
     unreachable text not null default '{}'  -- relative path to reason; '' is the folder itself
 );
 
@@ -70,6 +71,7 @@ create table visobj_regions (
     side integer not null,
     other_photo integer not null,
     prototype_id integer,  -- null while either photo is missing
+    former_object integer,  -- so that an object that comes back has its id again
     support real not null,  -- matched places, fewer where the colours differ
     outline blob not null,
     primary key (photo_id, fragment_id)
@@ -84,7 +86,6 @@ create table visobj_prototypes (
     outline blob not null,
     support real not null,
     object_id integer,  -- its k-edge-connected group
-    former_object integer,  -- so that an object that comes back has its id again
     vote integer  -- the enrolled object that was recognised where it lies
 );
 create index visobj_prototypes_by_photo on visobj_prototypes (photo_id);

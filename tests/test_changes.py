@@ -10,6 +10,7 @@ from conftest import members, query, states, visobj
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from PIL import Image
 
 from visobj_index import Index, VisobjError, cache, ingest
 
@@ -55,6 +56,72 @@ def test_deleted_files_leave_at_once_and_come_back_for_free(index, folder, views
     index.add()
     assert (list(members(index)), extracted) == ([1], [])
     assert changes(db) == ["appeared", "shrank", "went", "appeared"]
+
+
+def test_an_object_whose_photos_all_went_returns_with_its_id(index, folder, views):
+    index.add(folder)
+    (folder / "empty").mkdir()
+    for view in views[:4]:
+        (folder / view.name).unlink()
+    assert (index.add().missing, index.objects()) == (4, [])
+    for view in views[:4]:
+        shutil.copy(view, folder)
+    index.add()
+    assert list(members(index)) == [1]
+
+
+def test_files_of_one_size_and_time_that_swap_names(index, folder, views, db, extracted):
+    for number, view in enumerate(views[2:]):
+        Image.open(view).save(folder / f"{number}.bmp")
+        os.utime(folder / f"{number}.bmp", (1e9, 1e9))
+    index.add(sorted(folder.glob("*.bmp")))
+    before = members(index)
+    extracted.clear()
+    for old, new in (("0", "spare"), ("7", "0"), ("spare", "7")):
+        (folder / f"{old}.bmp").rename(folder / f"{new}.bmp")
+    index.add()
+    swapped = {"0.bmp": "7.bmp", "7.bmp": "0.bmp"}
+    assert members(index) == {
+        number: sorted(swapped.get(name, name) for name in names) for number, names in before.items()
+    }
+    assert (extracted, changes(db)) == ([], ["appeared"] * 2)
+
+
+def test_a_date_past_what_sqlite_holds(index, folder):
+    os.utime(folder / "0.jpg", (1.1e10, 1.1e10))
+    assert (index.add(folder).added, index.add().unchanged) == (4, 4)
+
+
+def test_a_root_keeps_its_rules_inside_a_parent(index, folder, views, db, tmp_path):
+    (hidden := tmp_path / ".private").mkdir()
+    index.add(hidden)
+    index.add(folder, exclude=["4.*"])
+    shutil.copy(views[4], tmp_path)
+    shutil.copy(views[4], folder)
+    index.add(tmp_path)
+    shutil.copy(views[5], hidden)
+    index.add()
+    assert members(index) == {1: [f"{number}.jpg" for number in range(6)]}
+    for path in folder.iterdir():
+        path.unlink()
+    assert [problem.path for problem in index.add().offline] == [str(folder)]
+    assert index.objects()[0].photos == 6
+
+
+def test_a_root_that_became_a_link_is_still_one_folder(index, folder):
+    index.add(folder)
+    folder.symlink_to(new := folder.rename(folder.with_name("new")))
+    assert index.add(folder).unchanged == index.add(new).unchanged == 4
+    index.relocate(folder, new)
+    assert index.status().folders == [str(new)]
+
+
+def test_remove_takes_a_files_earlier_content_too(index, folder, views, db):
+    index.add(folder)
+    shutil.copy(views[9], folder / "0.jpg")
+    index.add(exclude=["1.jpg"])
+    assert index.remove([folder / "0.jpg", folder / "1.jpg"]).photos == 3
+    assert query(db, "select count(*) from visobj_keypoints") == [(2,)]
 
 
 def test_an_edit_in_place_is_a_new_photo(index, folder, views):

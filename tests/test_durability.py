@@ -85,7 +85,7 @@ def test_the_file_that_crashes_the_decoder_is_blamed_alone(folder, db, tmp_path)
     assert len(list(Path(f"{db}.visobj").glob("*.reading"))) > 1
     assert "0.jpg: it crashes the decoder" in visobj("add", db, **fragile).stderr
     assert states(db) == {"0.jpg": "failed", "1.jpg": "indexed", "2.jpg": "indexed", "3.jpg": "indexed"}
-    assert "4 unchanged" in visobj("add", db, **fragile).stderr
+    assert "3 unchanged; 1 unreadable" in visobj("add", db, **fragile).stderr
 
 
 def overwrite(path):

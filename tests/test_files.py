@@ -128,12 +128,12 @@ def test_taken_at_is_the_exif_time_or_else_the_files(index, db, clean, tmp_path)
 
 def test_any_case_a_wrong_suffix_and_a_name_that_is_not_utf8(index, folder, db):
     (folder / "0.jpg").rename(folder / "LOUD.JPG")
-    (folder / "1.jpg").rename(folder / "really-a-jpeg.png")
+    (folder / "1.jpg").rename(folder / "really-a-jpeg.dng")
     (folder / "2.jpg").rename(folder / "web.jfif")
     (folder / "3.jpg").rename(odd := folder / os.fsdecode(b"caf\xe9.jpg"))
     index.add(folder)
     assert str(odd) in [seen.path for seen in index.sightings(1)]
-    assert sorted(states(db)) == ["LOUD.JPG", "caf\\xe9.jpg", "really-a-jpeg.png", "web.jfif"]
+    assert sorted(states(db)) == ["LOUD.JPG", "caf\\xe9.jpg", "really-a-jpeg.dng", "web.jfif"]
     assert index.add().unchanged == 4
 
 
@@ -145,7 +145,7 @@ def test_bad_files_fail_alone_and_are_tried_again_when_they_change(index, folder
     assert report.added == 4
     for problem, reason in zip(report.failed, ("empty", "truncated", "not an image"), strict=True):
         assert reason in problem.error
-    assert index.add().unchanged == 7
+    assert (index.add().unchanged, index.add().still_failed) == (4, 3)
     (folder / "half.jpg").write_bytes(whole)
     assert index.add().added == 1
     assert "half.jpg" in members(index)[1] and len(index.status().failed) == 2
@@ -175,6 +175,8 @@ def test_clutter_of_other_programs_loops_and_pipes_are_skipped(index, folder, vi
     assert sorted(states(db)) == ["0.jpg", "1.jpg", "2.jpg", "3.jpg"]
     index.add(exclude=["3.*"])
     assert members(index) == {1: ["0.jpg", "1.jpg", "2.jpg"]}
+    index.add(exclude=["!3.*", "!private"])
+    assert (index.objects()[0].photos, index.status().excludes) == (5, [f"*-small.jpg in {folder}/"])
 
 
 def test_a_linked_folder_is_followed_and_is_offline_when_its_disk_is(index, folder, tmp_path):
@@ -194,7 +196,7 @@ def test_a_file_that_needs_an_extra_waits_for_it(index, folder, clean, monkeypat
         patch.setitem(formats.EXTRAS, "raw", "not_installed")
         raw, phone = index.add(folder).failed
         assert 'pip install ".[raw]"' in raw.error and 'pip install ".[heic]"' in phone.error
-        assert index.add().unchanged == 6
+        assert index.add().still_failed == 2
     assert index.add().added == 1
     assert "phone.HEIC" in members(index)[1]
 

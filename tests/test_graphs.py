@@ -48,7 +48,7 @@ class World:
         """Each link is another photo, and the fragment's outline here and there."""
         photo = len(self.present) + 1
         with self.store.writing():
-            self.store.run("insert or ignore into visobj_folders values (1, x'2f', '/', 1, '[]', '{}')")
+            self.store.run("insert or ignore into visobj_folders values (1, x'2f', '/', 1, '[]', '[]', '{}')")
             self.store.run(
                 "insert into visobj_contents values (?, ?, 0, 100, 100, null, 1, 0, x'')",
                 photo,

@@ -166,6 +166,15 @@ def test_rebuild_keeps_the_ids_of_photos_and_objects(index, folder, views, db):
     assert index.check() == []
 
 
+def test_rebuild_follows_a_move_and_says_what_it_forgets(index, folder, db):
+    index.add(folder)
+    (folder / "0.jpg").rename(folder / "moved.jpg")
+    (folder / "1.jpg").unlink()
+    assert index.rebuild().missing == 1
+    assert query(db, "select photo_id from visobj_photos order by path") == [(3,), (4,), (1,)]
+    assert members(index) == {1: ["2.jpg", "3.jpg", "moved.jpg"]}
+
+
 def test_an_interrupted_rebuild_changes_nothing(index, folder, db):
     def interrupt(progress):
         if progress.done:

@@ -166,6 +166,13 @@ def test_it_follows_what_other_writers_do(start, folder, views, tmp_path, db):
     watch.stop()
 
 
+def test_it_follows_a_relocation(start, folder, views, db):
+    watch = start(folder)
+    visobj("relocate", db, folder, folder.rename(new := folder.with_name("new")))
+    shutil.copy(views[4], new)
+    watch.shows(*"01234")
+
+
 @pytest.mark.parametrize("watches", [0, 1])
 def test_running_out_of_watches_falls_back_to_polling(folder, views, db, monkeypatch, watches):
     """The kernel's limit belongs to the whole machine, so the call that meets it is made to fail instead."""

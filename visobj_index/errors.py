@@ -17,6 +17,10 @@ class UnknownObject(VisobjError):
     """No object has that id or name."""
 
 
+class NoIndex(VisobjError):
+    """The database does not exist, or holds no index."""
+
+
 class EmptyIndex(VisobjError):
     """There is nothing yet to compare a query with."""
 

@@ -1,19 +1,18 @@
 """The public Index: short methods that call the parts."""
 
 import numbers
-import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlite_utils import Database
 
-from . import scan
+from . import roots, scan
 from .errors import VisobjError
 from .results import KINDS, Answer, Event, Found, Hit, Removal, Report, Sighting, Status, VisualObject
-from .scan import PathLike
+from .roots import PathLike
 from .settings import Settings
-from .store import configuration, listing
+from .store import configuration, files, listing
 from .store.database import Store
 from .sync import OnProgress, Parts, Sync
 
@@ -87,14 +86,16 @@ class Index:
         from .watch import Watcher
 
         self._register(folders, exclude)
-        watcher = Watcher(self._parts, [scan.absolute(folder) for folder in folders], workers, progress)
+        watcher = Watcher(
+            self._parts, [roots.absolute(folder, files.folders(self._store)) for folder in folders], workers, progress
+        )
         return watcher.run(poll, stop or threading.Event())
 
-    def remove(self, *paths: PathLike, missing: bool = False) -> Removal:
+    def remove(self, *paths: PathLike | Iterable[PathLike], missing: bool = False) -> Removal:
         """Forget files and folders and, with `missing`, the photos whose files are gone."""
         from .upkeep import remove
 
-        return remove(self._parts, paths, missing)
+        return remove(self._parts, roots.flattened(paths), missing)
 
     def relocate(self, old: PathLike, new: PathLike, *, progress: OnProgress | None = None) -> Report:
         """Follow a folder that now lies elsewhere, and scan it there."""
@@ -197,14 +198,14 @@ class Index:
         with self._store.reading():
             return listing.status(self._store)
 
-    def _register(self, paths: Sequence[PathLike | Iterable[PathLike]], exclude: Sequence[str]) -> list[scan.Target]:
+    def _register(self, paths: roots.Paths, exclude: Sequence[str]) -> list[roots.Target]:
         configuration.require(self._store, self.settings)
-        named = [path for one in paths for path in ([one] if isinstance(one, str | os.PathLike) else one)]
+        named = roots.flattened(paths)
         if paths and not named:  # an empty list is not "all known folders"
             return []
-        return scan.register(self._store, named, [exclude] if isinstance(exclude, str) else exclude)
+        return roots.register(self._store, named, [exclude] if isinstance(exclude, str) else exclude)
 
-    def _sync(self, targets: list[scan.Target], workers: int | None, progress: OnProgress | None) -> Report:
+    def _sync(self, targets: list[roots.Target], workers: int | None, progress: OnProgress | None) -> Report:
         report = Sync(self._parts, self.settings, workers, progress).apply(scan.compare(self._store, targets))
         self._store.checkpoint()
         return report

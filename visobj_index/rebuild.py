@@ -5,10 +5,13 @@ import os
 from .enrolment import renew_examples
 from .errors import VisobjError
 from .objects.update import form_afresh, remember_objects
+from .photos.reading import identify
 from .results import Report
-from .scan import Arrival, Target, compare
+from .roots import Target
+from .scan import Arrival, compare
 from .settings import Settings
 from .store import configuration, files, photos
+from .store.database import Store
 from .sync import OnProgress, Parts, Sync
 
 
@@ -19,26 +22,38 @@ def rebuild(parts: Parts, settings: Settings, workers: int | None, progress: OnP
     with store.writing():
         folders = files.folders(store)
         targets = [Target(folder) for folder in folders]
-        if offline := compare(store, targets).offline:
+        before = compare(store, targets)
+        if offline := before.offline:
             raise VisobjError(
                 f"{offline[0].path} is offline ({offline[0].error}), and a rebuild would lose its photos;"
                 " connect it, or use `visobj relocate` or `visobj remove`"
             )
-        former, digests = remember_objects(store), photos.digests(store)
-        known = [
-            (file, folder) for folder in folders for file in files.files_in(store, folder) if file.status == "indexed"
-        ]
-        known.sort(key=lambda pair: (pair[0].photo_id, pair[0].name))
+        former, known, had = remember_objects(store), _known_photos(store, before.arrivals), photos.digests(store)
         photos.clear(store)
         configuration.start_generation(store, settings)
         renew_examples(store, settings)
         # First the known photos, in their old order and with their old ids. Then whatever has changed on disk.
-        sync.ingest([Arrival(folder.path + file.name, file, digests[file.photo_id or 0]) for file, folder in known])
+        sync.ingest(known)
         differences = compare(store, targets)
         failed = {problem.path for problem in sync.report.failed}
-        differences.unchanged = 0
+        differences.unchanged = differences.still_failed = 0
         differences.arrivals = [arrival for arrival in differences.arrivals if os.fsdecode(arrival.path) not in failed]
         sync.apply(differences)
         form_afresh(store, former, settings)
+        sync.report.missing = len(set(had.values()) - set(photos.digests(store).values()))
     parts.cache.sweep()
     return sync.report
+
+
+def _known_photos(store: Store, arrivals: list[Arrival]) -> list[Arrival]:
+    """The files that hold known photos, also where they have moved since the last scan, in order of id."""
+    digests, known = photos.digests(store), {}
+    for folder in files.folders(store):
+        for file in files.files_in(store, folder):
+            if file.photo_id and file.status == "indexed":
+                known[folder.path + file.name] = Arrival(folder.path + file.name, file, digests[file.photo_id])
+    for path, file, *_ in arrivals:
+        known.pop(path, None)
+        if isinstance(digest := identify(path, file.stamp), bytes) and (photo_id := photos.photo_with(store, digest)):
+            known[path] = Arrival(path, file._replace(photo_id=photo_id), digest)
+    return sorted(known.values(), key=lambda arrival: (arrival.file.photo_id, arrival.path))

@@ -63,7 +63,8 @@ class Report:
     added: int = 0  # new photos
     recognised: int = 0  # moved, copied or put back
     unchanged: int = 0
-    missing: int = 0
+    missing: int = 0  # or newly excluded; in a rebuild, the photos without a file that were forgotten
+    still_failed: int = 0  # as before, and not tried again
     failed: list[Problem] = field(default_factory=list)
     offline: list[Problem] = field(default_factory=list)
 
@@ -86,6 +87,7 @@ class Status:
     versions: dict[str, int]
     settings: dict[str, Any]
     folders: list[str]
+    excludes: list[str]  # each with its folder
     offline: list[Problem]
     failed: list[Problem]
 

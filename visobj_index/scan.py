@@ -5,22 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .errors import VisobjError
 from .photos.formats import EXTRAS, has_extra
 from .photos.walk import SEPARATOR, Listing, is_excluded, is_listed, is_skipped, look_at, walk
 from .results import Problem
+from .roots import Target
 from .store import files
 from .store.database import Store
 from .store.files import File, Folder
-
-PathLike = str | os.PathLike[str]
-
-
-class Target(NamedTuple):
-    """A known folder, or a file or subfolder in it."""
-
-    folder: Folder
-    name: bytes = b""
 
 
 class Arrival(NamedTuple):
@@ -34,49 +25,10 @@ class Arrival(NamedTuple):
 class Differences:
     arrivals: list[Arrival] = field(default_factory=list)
     vanished: list[File] = field(default_factory=list)
-    excluded: list[File] = field(default_factory=list)
+    overwritten: list[File] = field(default_factory=list)  # what lay where an arrival lies
     unchanged: int = 0
+    still_failed: int = 0
     offline: list[Problem] = field(default_factory=list)
-
-
-def absolute(path: PathLike) -> bytes:
-    """Links are resolved in the folders, so that each has one name, but a link to a file stays what the user named."""
-    full = os.fsencode(os.path.abspath(os.path.expanduser(path)))
-    if os.path.isdir(full):
-        return os.path.realpath(full)
-    return os.path.join(os.path.realpath(os.path.dirname(full)), os.path.basename(full))
-
-
-def known_target(folders: Sequence[Folder], path: bytes) -> Target | None:
-    for folder in sorted(folders, key=lambda folder: -len(folder.path)):
-        if (path + SEPARATOR).startswith(folder.path):
-            return Target(folder, path[len(folder.path) :])
-    return None
-
-
-def register(store: Store, paths: Iterable[PathLike], globs: Sequence[str]) -> list[Target]:
-    """Remember the folders of these paths, and return what to scan. With no paths, that is every known folder."""
-    wanted = [absolute(path) for path in paths]
-    with store.writing():
-        for folder_path, whole in dict.fromkeys(_folder_of(store, path) for path in wanted):
-            files.exclude(store, files.put_folder(store, folder_path, whole), globs)
-        if not wanted:
-            return [Target(files.exclude(store, folder, globs)) for folder in files.folders(store)]
-        folders = files.folders(store)
-    return [target for path in dict.fromkeys(wanted) if (target := known_target(folders, path))]
-
-
-def _folder_of(store: Store, path: bytes) -> tuple[bytes, bool]:
-    if os.path.isdir(path):
-        return os.path.join(path, b""), True
-    if os.path.isfile(path):
-        return os.path.join(os.path.dirname(path), b""), False
-    if os.path.exists(path):
-        raise VisobjError(f"{files.readable(path)} is neither a file nor a folder")
-    target = known_target(files.folders(store), path)
-    if target and (not target.name or files.files_in(store, *target)):  # it has gone or is offline, which is news
-        return target.folder.path, False
-    raise VisobjError(f"{files.readable(path)} does not exist")
 
 
 def compare(store: Store, targets: Sequence[Target]) -> Differences:
@@ -87,30 +39,42 @@ def compare(store: Store, targets: Sequence[Target]) -> Differences:
         names = [target.name for target in targets if target.folder.folder_id == folder.folder_id]
         with store.reading():
             known = {file.name: file for name in names for file in files.files_in(store, folder, name)}
-            listing = _list(folder, names, known, files.holds_photos(store, folder))
+            listing = _list(store, folder, names, known)
+        stamps = {file.stamp for file in known.values()}
         for name, stamp in sorted(listing.files.items()):
             old = known.pop(name, None)
-            same = old is not None and old.stamp[:2] == stamp[:2] and old.status != "missing"
+            # Some disks renumber their inodes, so a new one matters only if it is that of another known file.
+            same = (
+                old
+                and old.status != "missing"
+                and (old.stamp == stamp or (old.stamp[:2] == stamp[:2] and stamp not in stamps))
+            )
             if old and same and old.retry not in due:
-                differences.unchanged += 1
+                differences.unchanged += old.status == "indexed"
+                differences.still_failed += old.status == "failed"
             else:
-                differences.arrivals.append(
-                    Arrival(folder.path + name, File(folder.folder_id, name, *stamp), again=same)
-                )
-        for file in known.values():
-            if is_excluded(folder.path, file.name, folder.excludes):
-                differences.excluded.append(file)
-            elif file.status != "missing" and not _is_under(file.name, listing.unreachable):
-                differences.vanished.append(file)
+                file = File(folder.folder_id, name, *stamp)
+                differences.arrivals.append(Arrival(folder.path + name, file, again=bool(same)))
+                differences.overwritten += [old] if old and old.status == "indexed" else []
+        differences.vanished += [
+            file
+            for file in known.values()
+            if file.status != "missing" and not _is_under(file.name, listing.unreachable)
+        ]
         differences.offline += _note_offline(store, folder, names, listing, known)
     return differences
 
 
-def _list(folder: Folder, names: list[bytes], known: dict[bytes, File], holds_photos: bool) -> Listing:
-    listing = Listing()
-    if reason := why_offline(folder.path, holds_photos):
+def _list(store: Store, folder: Folder, names: list[bytes], known: dict[bytes, File]) -> Listing:
+    if reason := why_offline(folder.path, files.holds_photos(store, folder)):
         return Listing(unreachable={b"": reason})
-    for name in names:
+    listing = Listing()
+    anchors = [one for one in folder.anchors if _is_under(one, names) and os.path.isdir(folder.path + one)]
+    for anchor in anchors:
+        holds_photos = any(file.status == "indexed" for file in files.files_in(store, folder, anchor))
+        if reason := why_offline(folder.path + anchor, holds_photos):
+            listing.unreachable[anchor] = reason
+    for name in names + [one for one in anchors if any(map(is_skipped, one.split(SEPARATOR)))]:
         if not os.path.isdir(folder.path + name):
             look_at(folder.path, name, listing)
         elif folder.whole:

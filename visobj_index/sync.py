@@ -46,13 +46,14 @@ class Sync:
 
     def apply(self, differences: Differences) -> Report:
         self.report.unchanged += differences.unchanged
+        self.report.still_failed += differences.still_failed
         self.report.offline += differences.offline
         arrivals = self._follow_renames(differences)
         # A file as large as one that vanished may be the same, moved. Reading those first keeps its objects whole.
         sizes = {file.size for file in differences.vanished}
         self._total += len(arrivals)
         self.ingest([arrival for arrival in arrivals if arrival.file.size in sizes])
-        self._retire(differences.vanished, differences.excluded)
+        self._retire(differences.vanished)
         self.ingest([arrival for arrival in arrivals if arrival.file.size not in sizes])
         return self.report
 
@@ -88,27 +89,24 @@ class Sync:
         self.recorded += [(paths[file], file) for file in kept]
 
     def _follow_renames(self, differences: Differences) -> list[Arrival]:
-        """A file with the size, time and inode of one that vanished is that file, and need not be read."""
-        vanished = {file.stamp: file for file in differences.vanished if file.photo_id and file.inode}
-        renamed = [arrival.file for arrival in differences.arrivals if arrival.file.stamp in vanished]
+        """A file with the size, time and inode of one that has left its path is that file, and need not be read."""
+        left = {file.stamp: file for file in differences.vanished + differences.overwritten if file.photo_id}
+        renamed = [
+            one.file for one in differences.arrivals if (old := left.get(one.file.stamp)) and _is_same(old, one.file)
+        ]
         if renamed:
             with self._store.writing():
-                known = {stamp: file.photo_id for stamp, file in vanished.items() if self._is_current(file)}
-                self._record(
-                    [file._replace(photo_id=known[file.stamp]) for file in renamed if file.stamp in known], set()
-                )
-        return [arrival for arrival in differences.arrivals if not renamed or arrival.file.stamp not in known]
+                renamed = [file for file in renamed if self._is_current(left[file.stamp])]
+                self._record([file._replace(photo_id=left[file.stamp].photo_id) for file in renamed], set())
+        followed = set(renamed)
+        return [arrival for arrival in differences.arrivals if arrival.file not in followed]
 
-    def _retire(self, vanished: list[File], excluded: list[File]) -> None:
-        if not vanished and not excluded:
-            return
-        with self._store.writing():
-            files.drop_files(self._store, [*excluded, *(file for file in vanished if not file.photo_id)])
-            self._settle({file.photo_id for file in excluded if file.photo_id})
-            self._record(
-                [file._replace(status="missing") for file in vanished if file.photo_id and self._is_current(file)],
-                set(),
-            )
+    def _retire(self, vanished: list[File]) -> None:
+        if vanished:
+            with self._store.writing():
+                vanished = [file for file in vanished if self._is_current(file)]
+                files.drop_files(self._store, [file for file in vanished if not file.photo_id])
+                self._record([file._replace(status="missing") for file in vanished if file.photo_id], set())
 
     def _is_current(self, file: File) -> bool:
         return files.file_at(self._store, file.folder_id, file.name) == file
@@ -119,3 +117,8 @@ class Sync:
             from .objects.update import update_objects
 
             update_objects(self._store, changed, self._settings)
+
+
+def _is_same(old: File, new: File) -> bool:
+    """Inodes are reused, and unzipped files share whole seconds. So the time must be a fine one, or the name agree."""
+    return bool(old.inode) and (old.modified_ns % 10**9 > 0 or os.path.basename(old.name) == os.path.basename(new.name))

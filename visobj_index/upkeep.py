@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from .errors import VisobjError
 from .objects.update import update_objects
 from .results import Removal
-from .scan import PathLike, Target, absolute, known_target
+from .roots import PathLike, Target, absolute, known_target, put_root
 from .store import configuration, files, photos
 from .store.database import Store
 from .store.files import Folder
@@ -16,7 +16,7 @@ from .sync import Parts
 def remove(parts: Parts, paths: Iterable[PathLike], missing: bool) -> Removal:
     store = parts.store
     with store.writing():
-        targets = [target for path in paths for target in _known_under(store, absolute(path))]
+        targets = [target for path in paths for target in _known_under(store, absolute(path, files.folders(store)))]
         chosen = {file: folder for folder, name in targets for file in files.files_in(store, folder, name)}
         if missing:
             chosen |= {
@@ -31,7 +31,7 @@ def remove(parts: Parts, paths: Iterable[PathLike], missing: bool) -> Removal:
             files.drop_folder(store, folder)
         touched = {file.photo_id for file in chosen if file.photo_id}
         update_objects(store, files.settle_presence(store, touched), configuration.stored_settings(store))
-        forgotten = [one for one in photos.without_files(store) if missing or one in touched]
+        forgotten = photos.without_files(store)  # with them go the earlier contents of files that were overwritten
         photos.forget(store, forgotten)
         for row in photos.segments(store):
             if any(row.first_photo <= photo_id <= row.last_photo for photo_id in forgotten):
@@ -48,7 +48,7 @@ def remove(parts: Parts, paths: Iterable[PathLike], missing: bool) -> Removal:
 
 def relocate(store: Store, old: PathLike, new: PathLike) -> list[Target]:
     """Returns the new places, for a scan."""
-    source, destination = os.path.join(absolute(old), b""), os.path.join(absolute(new), b"")
+    source, destination = os.path.join(absolute(old, files.folders(store)), b""), os.path.join(absolute(new), b"")
     if not os.path.isdir(destination):
         raise VisobjError(f"{os.fspath(new)} is not a folder")
     with store.writing():
@@ -63,9 +63,12 @@ def relocate(store: Store, old: PathLike, new: PathLike) -> list[Target]:
         roots, touched = [], set()
         for (folder, name), held in moves:
             roots.append(root := destination + os.path.join(folder.path + name, b"")[len(source) :])
-            home = files.exclude(store, files.put_folder(store, root, folder.whole), folder.excludes)
+            home = put_root(store, root, folder.whole, folder.excludes)
+            for anchor in [] if name else folder.anchors:
+                put_root(store, os.path.join(root + anchor, b""), True, [])
             touched |= files.put_files(store, [_moved(file, folder, source, destination, home) for file in held])
         update_objects(store, files.settle_presence(store, touched), configuration.stored_settings(store))
+        files.note_relocation(store, source, destination)
         folders = files.folders(store)
     return [target for root in roots if (target := known_target(folders, root[:-1]))]
 

@@ -13,7 +13,8 @@ from .errors import SettingsConflict
 from .photos.hints import Hints
 from .photos.walk import Stamp
 from .results import Event, Progress
-from .scan import Differences, Target, compare, known_target, why_offline
+from .roots import Target, known_target
+from .scan import Differences, compare, why_offline
 from .store import configuration, files, listing
 from .sync import OnProgress, Parts, Sync
 
@@ -35,6 +36,7 @@ class Watcher:
         self._roots: dict[bytes, tuple[bool, object]] = {}
         self._offline: set[str] = set()
         self._last_change = listing.last_change(self._store)
+        self._relocations = len(files.relocations(self._store))
         self._done, self._scan_seconds = 0, 0.0
 
     def run(self, poll: bool, stop: threading.Event) -> Iterator[Event]:
@@ -72,7 +74,13 @@ class Watcher:
     def _targets(self) -> list[Target]:
         """Read anew each time: another process may add, remove or relocate a folder."""
         with self._store.reading():
-            folders = files.folders(self._store)
+            folders, relocations = files.folders(self._store), files.relocations(self._store)
+        for old, new in relocations[self._relocations :]:
+            self._paths = [
+                os.path.normpath(new + path[len(old) :]) if os.path.join(path, b"").startswith(old) else path
+                for path in self._paths
+            ]
+        self._relocations = len(relocations)
         if not self._paths:
             return [Target(folder) for folder in folders]
         return [target for path in self._paths if (target := known_target(folders, path))]
@@ -114,7 +122,7 @@ class Watcher:
     def _hold_back(self, differences: Differences, roots: dict[int, bytes]) -> None:
         """Leave for a later round the files that may still be growing, and all beyond one chunk."""
         now, before = time.monotonic(), self._waiting
-        renamed = {file.stamp for file in differences.vanished}
+        renamed = {file.stamp for file in differences.vanished + differences.overwritten}
         since = {}
         for path, file, _, again in differences.arrivals:
             stamp, seen = before.get(path, (None, now))

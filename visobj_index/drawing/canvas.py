@@ -10,7 +10,7 @@ from ..errors import UnreadableImage, VisobjError
 from ..photos.decode import decode
 from ..photos.formats import SOFTWARE
 from ..results import Polygon
-from ..scan import PathLike
+from ..roots import PathLike
 
 SIDE = 1024  # of the images that are drawn on
 GAP = 8

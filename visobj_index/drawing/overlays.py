@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from ..errors import VisobjError
 from ..photos.decode import ImageLike, load
 from ..results import Found, Fragment
-from ..scan import PathLike
+from ..roots import PathLike
 from .canvas import COLOURS, GAP, PAPER, SIDE, SUPERSAMPLING, evenly, font_for, outline, save, writable
 
 LINES = 40  # correspondences drawn for one fragment

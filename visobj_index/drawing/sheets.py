@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from ..errors import UnreadableImage, VisobjError
 from ..photos.decode import ImageLike, decode, load
 from ..results import Hit, Polygon, Sighting
-from ..scan import PathLike
+from ..roots import PathLike
 from ..workers import cores, pool
 from .canvas import COLOURS, GAP, INK, PAPER, SIDE, SUPERSAMPLING, evenly, font_for, outline, save, writable
 

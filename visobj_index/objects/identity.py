@@ -20,6 +20,7 @@ def assign_ids(store: Store, groups: list[Group], weakened: set[int]) -> tuple[s
 
     grouped = {prototype.prototype_id for group in groups for prototype in group.prototypes}
     moved = [one for one in graph.prototypes_with(store, "object_id", weakened) if one.prototype_id not in grouped]
+    graph.note_former_objects(store, (prototype.prototype_id for prototype in moved))
     graph.assign_prototypes(store, (prototype.prototype_id for prototype in moved), None)
     changed = weakened | heirs.keys()
     for number, (group, shares) in enumerate(zip(groups, claims)):
@@ -48,5 +49,7 @@ def _claims(store: Store, group: Group) -> Counter[int]:
     """How many of the group's prototypes each old group had. Failing any, one that has gone may come back."""
     shares = Counter(prototype.object_id for prototype in group.prototypes if prototype.object_id)
     shares.update({whole: graph.object_size(store, whole) for whole in group.objects})
-    former = Counter(prototype.former_object for prototype in group.prototypes if prototype.former_object)
-    return shares or Counter({old: share for old, share in former.items() if graph.has_gone(store, old)})
+    if shares:
+        return shares
+    former = Counter(graph.former_objects(store, (prototype.prototype_id for prototype in group.prototypes)))
+    return Counter({old: share for old, share in former.items() if graph.has_gone(store, old)})

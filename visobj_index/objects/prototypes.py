@@ -60,6 +60,7 @@ def regroup(store: Store, photo_id: int, settings: Settings, disturbance: Distur
             whole[region.prototype_id].append(region)
         elif region.active:
             loose.append(region)
+    graph.note_former_objects(store, filter(None, reduced))
     graph.assign_regions(store, photo_id, (region for region in regions if not region.active), None)
     disturbance.weakened |= {old.object_id for old in before.values() if old.object_id and old.prototype_id in reduced}
 

@@ -9,11 +9,11 @@ import secrets
 import signal
 import subprocess
 import sys
-import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import IO
 
 from ..settings import Settings
 from ..workspace import Workspace
@@ -33,9 +33,14 @@ class CrashGuard:
         marker = self._workspace.folder() / f"{secrets.token_hex(8)}.reading"
         self._markers.add(marker)
         try:
-            with self._workspace.explaining():
-                marker.write_bytes(path)
-            yield
+            with marker.open("wb", buffering=0) as held:
+                _lock(held)
+                with self._workspace.explaining():
+                    held.write(path)
+                try:
+                    yield
+                finally:
+                    held.truncate(0)  # before the lock goes: an empty marker accuses nothing
         finally:
             marker.unlink(missing_ok=True)
             self._markers.discard(marker)
@@ -47,16 +52,28 @@ class CrashGuard:
 
     def suspects(self, paths: Collection[bytes]) -> dict[Path, bytes]:
         """The markers left behind for any of these paths."""
-        markers, found = list(self._workspace.folder().glob("*.reading")), {}
-        if markers:
-            time.sleep(0.2)  # those of a process that is still running go away
-        for marker in markers:
+        found = {}
+        for marker in self._workspace.folder().glob("*.reading"):
             with suppress(FileNotFoundError):
-                if (path := marker.read_bytes()) in paths:
+                with marker.open("rb") as file:
+                    path = file.read() if _lock(file) else b""
+                if path in paths:
                     found[marker] = path
-                elif not os.path.exists(path):
+                elif path and not os.path.exists(path):
                     marker.unlink()
         return found
+
+
+def _lock(file: IO[bytes]) -> bool:
+    """False if a living process holds it. Windows has no such lock, so a marker there may be tried for nothing."""
+    try:
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def crashes_alone(path: bytes, settings: Settings) -> bool:

@@ -22,9 +22,7 @@ from .opening import Source, opened
 Pixels = NDArray[Any]
 ImageLike = Source | Image.Image | Pixels
 
-MAX_ENLARGEMENT = float(
-    os.environ.get("ENL", 2.0)
-)  # the finest regions of a small photo are found only in an enlarged copy
+MAX_ENLARGEMENT = 2.0  # the finest regions of a small photo are found only in an enlarged copy
 LONGEST_SIDE = 4095  # keypoints are stored in sixteenths of a pixel, in 16 bits
 LARGE = 40_000_000  # pixels; images that cannot be decoded any smaller than this take turns, to bound memory
 STRIP = 4_000_000  # pixels converted at a time

@@ -52,7 +52,7 @@ def opened(source: Source) -> Iterator[tuple[IO[bytes], Image.Image, tuple[int, 
             if isinstance(source, bytes)
             else stack.enter_context(open(os.path.expanduser(source), "rb"))
         )
-        if not isinstance(source, bytes) and is_raw(os.fspath(source)):
+        if not isinstance(source, bytes) and is_raw(os.fspath(source)) and not _is_ordinary(file):
             image, size = _raw_preview(file)
         else:
             image = _by_content(file)
@@ -63,6 +63,13 @@ def opened(source: Source) -> Iterator[tuple[IO[bytes], Image.Image, tuple[int, 
                 f"{image.width} x {image.height} px is past the limit of {MAX_PIXELS // 10**6} megapixels"
             )
         yield file, image, size
+
+
+def _is_ordinary(file: IO[bytes]) -> bool:
+    """A JPEG or a PNG, whatever its suffix. Many RAW formats start as a TIFF does, so that says nothing."""
+    head = file.read(4)
+    file.seek(0)
+    return head.startswith((b"\xff\xd8\xff", b"\x89PNG"))
 
 
 def _by_content(file: IO[bytes]) -> Image.Image:

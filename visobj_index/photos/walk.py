@@ -10,6 +10,7 @@ from fnmatch import fnmatch
 from .formats import SUFFIXES
 
 Stamp = tuple[int, int, int]  # size, time of modification in ns, inode
+LARGEST = 2**63 - 1  # that SQLite holds; a damaged file may claim any date
 SEPARATOR = os.fsencode(os.sep)
 
 # Thumbnails, bins and half-written files of NAS boxes, Windows, Lightroom and sync tools. Hidden names go too.
@@ -26,7 +27,7 @@ class Listing:
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_size, status.st_mtime_ns, status.st_ino & (2**63 - 1)
+    return status.st_size, min(max(status.st_mtime_ns, -LARGEST), LARGEST), status.st_ino & LARGEST
 
 
 def is_skipped(part: bytes) -> bool:

@@ -6,7 +6,7 @@ import sqlite3
 import sys
 from functools import cached_property
 
-from ..errors import VisobjError
+from ..errors import UnreadableImage, VisobjError
 from ..index import Index
 
 
@@ -30,6 +30,8 @@ class Functions:
         except VisobjError as error:
             # SQLite reports only that the function raised an exception.
             print(f"visobj_{question}: {ascii(str(error))[1:-1]}", file=sys.stderr)
+            if isinstance(error, UnreadableImage):  # one bad row must not end a long query
+                return None
             raise
         return json.dumps([vars(row) for row in rows])
 

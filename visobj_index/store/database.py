@@ -12,9 +12,10 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from ..errors import VisobjError
+from ..errors import NoIndex, VisobjError
 
 POLL_SECONDS = 0.002  # a waiting writer asks this often, so that it finds the gap between another's batches
+READERS_SECONDS = 30
 WAL_LIMIT = 64 * 2**20
 CHOSEN = "in (select value from json_each(?))"
 
@@ -107,7 +108,14 @@ class Store:
         """
         if not self.db.conn.in_transaction:
             with self.explaining():
-                self.rows(f"pragma wal_checkpoint({'truncate' if truncate else 'passive'})")
+                deadline = time.monotonic() + READERS_SECONDS
+                self.rows("pragma wal_checkpoint(passive)")
+                while (
+                    truncate
+                    and self._when_free("pragma wal_checkpoint(truncate)")[0][0]
+                    and time.monotonic() < deadline
+                ):
+                    time.sleep(POLL_SECONDS)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -119,15 +127,14 @@ class Store:
                 raise
             raise VisobjError(f"cannot use the database: {error}") from error
 
-    def _when_free(self, sql: str) -> None:
+    def _when_free(self, sql: str) -> list[Any]:
         """Wait here and not in SQLite, which backs off for too long, gives up, and is deaf to Ctrl-C."""
         timeout = self.value("pragma busy_timeout")
         self.run("pragma busy_timeout = 0")
         try:
             while True:
                 try:
-                    self.rows(sql)
-                    return
+                    return self.rows(sql)
                 except sqlite3.OperationalError as error:
                     if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
                         raise
@@ -143,7 +150,7 @@ class Store:
         if version > len(scripts):
             raise VisobjError(f"{self.path} was written by a newer release of visobj-index; upgrade to open it")
         if version == 0 and not create:
-            raise VisobjError(f"{self.path or 'the database'} holds no index; `visobj add` makes one")
+            raise NoIndex(f"{self.path or 'the database'} holds no index; `visobj add` makes one")
         if version == 0 and not self.db.conn.in_transaction:
             self._when_free("pragma journal_mode = wal")  # so that readers never wait for the writer
         if version < len(scripts):
@@ -159,7 +166,7 @@ class Store:
 
 def _open(path: Path, create: bool) -> Database:
     if not create and not path.exists():
-        raise VisobjError(f"{path} does not exist; `visobj add` makes an index")
+        raise NoIndex(f"{path} does not exist; `visobj add` makes an index")
     if path.is_dir():
         raise VisobjError(f"{path} is a folder; the database file comes first")
     try:

@@ -15,6 +15,7 @@ class Folder(NamedTuple):
     path: bytes  # absolute, and ends with a separator
     whole: bool
     excludes: list[str]
+    anchors: list[bytes]  # subfolders that the user named too
     unreachable: dict[str, str]
 
 
@@ -43,38 +44,32 @@ def readable(path: bytes) -> str:
 
 
 def folders(store: Store) -> list[Folder]:
-    rows = store.rows("select folder_id, raw_path, whole, excludes, unreachable from visobj_folders order by raw_path")
-    return [Folder(row[0], row[1], bool(row[2]), json.loads(row[3]), json.loads(row[4])) for row in rows]
+    rows = store.run("select folder_id, raw_path, whole, excludes, anchors, unreachable from visobj_folders order by 2")
+    return [
+        Folder(
+            number,
+            path,
+            bool(whole),
+            json.loads(excludes),
+            list(map(os.fsencode, json.loads(anchors))),
+            json.loads(gone),
+        )
+        for number, path, whole, excludes, anchors, gone in rows
+    ]
 
 
 def put_folder(store: Store, path: bytes, whole: bool) -> Folder:
-    """The folder that files under `path` belong to. A whole folder takes over those inside it."""
-    known = folders(store)
-    for folder in known:
-        if (folder.whole and path.startswith(folder.path)) or (folder.path == path and not whole):
-            return folder
+    sql = "insert into visobj_folders (raw_path, path, whole) values (?, ?, ?)"
+    store.run(f"{sql} on conflict do update set whole = 1 where excluded.whole", path, readable(path), whole)
+    return next(folder for folder in folders(store) if folder.path == path)
+
+
+def put_rules(store: Store, folder: Folder) -> None:
     store.run(
-        "insert into visobj_folders (raw_path, path, whole) values (?, ?, ?) on conflict do update set whole = 1",
-        *(path, readable(path), whole),
+        "update visobj_folders set excludes = ?1, anchors = ?2 where folder_id = ?3"
+        " and (excludes, anchors) != (?1, ?2)",
+        *(json.dumps(folder.excludes), json.dumps(list(map(os.fsdecode, folder.anchors))), folder.folder_id),
     )
-    folder = next(folder for folder in folders(store) if folder.path == path)
-    for inner in known if whole else []:
-        if inner.path.startswith(path) and inner.path != path:
-            prefix = inner.path.removeprefix(path)
-            moved = [
-                file._replace(folder_id=folder.folder_id, name=prefix + file.name) for file in files_in(store, inner)
-            ]
-            put_files(store, moved)
-            folder = exclude(store, folder, inner.excludes)
-            drop_folder(store, inner)
-    return folder
-
-
-def exclude(store: Store, folder: Folder, globs: Iterable[str]) -> Folder:
-    excludes = list(dict.fromkeys([*folder.excludes, *globs]))
-    if excludes != folder.excludes:
-        store.run("update visobj_folders set excludes = ? where folder_id = ?", json.dumps(excludes), folder.folder_id)
-    return folder._replace(excludes=excludes)
 
 
 def set_unreachable(store: Store, folder: Folder, unreachable: dict[str, str]) -> None:
@@ -92,6 +87,15 @@ def holds_photos(store: Store, folder: Folder) -> bool:
     return bool(
         store.rows("select 1 from visobj_files where folder_id = ? and status = 'indexed' limit 1", folder.folder_id)
     )
+
+
+def relocations(store: Store) -> list[list[bytes]]:
+    """Each old and new path, in order, so that a running watcher can follow."""
+    return [list(map(os.fsencode, pair)) for pair in store.meta("relocations") or []]
+
+
+def note_relocation(store: Store, old: bytes, new: bytes) -> None:
+    store.set_meta("relocations", [list(map(os.fsdecode, pair)) for pair in (*relocations(store), (old, new))])
 
 
 def drop_folder(store: Store, folder: Folder) -> None:

@@ -29,7 +29,6 @@ class Prototype(NamedTuple):
     photo_id: int
     fragments: int
     object_id: int | None
-    former_object: int | None
 
 
 class Link(NamedTuple):
@@ -58,7 +57,7 @@ def put_fragment(store: Store, photos: tuple[int, int], outlines: tuple[Array, A
         *(match.homography.astype("<f4").tobytes(), match.pairs.astype("<u2").tobytes()),
     )
     store.run_many(
-        "insert into visobj_regions values (?, ?, ?, ?, null, ?, ?)",
+        "insert into visobj_regions values (?, ?, ?, ?, null, null, ?, ?)",
         (
             (photos[side], fragment_id, side, photos[1 - side], match.support, outline_bytes(outlines[side]))
             for side in (0, 1)
@@ -130,7 +129,7 @@ def outlines_in(store: Store, photo_id: int) -> list[tuple[int, Array]]:
 
 
 def set_former_object(store: Store, prototype_id: int, object_id: int) -> None:
-    store.run("update visobj_prototypes set former_object = ? where prototype_id = ?", object_id, prototype_id)
+    store.run("update visobj_regions set former_object = ? where prototype_id = ?", object_id, prototype_id)
 
 
 def prototypes_with(store: Store, column: str, values: Iterable[int]) -> list[Prototype]:
@@ -151,6 +150,20 @@ def links(store: Store, prototypes: Iterable[int], min_fragments: int) -> list[t
     return [(row[0], Prototype._make(row[1:])) for row in rows]
 
 
+def note_former_objects(store: Store, prototypes: Iterable[int]) -> None:
+    """On the regions, which outlast a prototype whose photos go."""
+    store.run(
+        "update visobj_regions set former_object = object_id from visobj_prototypes as own"
+        f" where own.prototype_id = visobj_regions.prototype_id and object_id and own.prototype_id {CHOSEN}",
+        among(prototypes),
+    )
+
+
+def former_objects(store: Store, prototypes: Iterable[int]) -> list[int]:
+    sql = f"select former_object from visobj_regions where former_object and prototype_id {CHOSEN}"
+    return store.column(sql, among(prototypes))
+
+
 def object_size(store: Store, object_id: int) -> int:
     """In prototypes, when it was last settled; 0 if it has gone."""
     return store.value("select prototypes from visobj_identities where object_id = ?", object_id)
@@ -168,11 +181,7 @@ def new_object(store: Store) -> int:
 
 
 def assign_prototypes(store: Store, prototypes: Iterable[int], object_id: int | None) -> None:
-    store.run(
-        "update visobj_prototypes set former_object = coalesce(object_id, former_object), object_id = ?"
-        f" where prototype_id {CHOSEN}",
-        *(object_id, among(prototypes)),
-    )
+    store.run(f"update visobj_prototypes set object_id = ? where prototype_id {CHOSEN}", object_id, among(prototypes))
 
 
 def count_prototypes(store: Store, groups: Iterable[int]) -> None:

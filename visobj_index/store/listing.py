@@ -53,10 +53,10 @@ def require_content(store: Store) -> None:
 
 
 def path_and_date(store: Store, photo_id: int) -> tuple[str, str]:
-    """Of a photo that is present; of its first path, if it has several."""
+    """Of a photo that is present. If it has several paths: the first, but one that leads to a file if any does."""
     sql = "select path, taken_at from visobj_photos where photo_id = ? and status = 'indexed' order by path"
-    path, taken_at = store.rows(sql, photo_id)[0]
-    return real_path(store, photo_id, path), taken_at
+    rows = [(real_path(store, photo_id, path), taken_at) for path, taken_at in store.rows(sql, photo_id)]
+    return next((row for row in rows if len(rows) > 1 and os.path.exists(row[0])), rows[0])
 
 
 def sightings(store: Store, object_id: int) -> list[Sighting]:
@@ -100,7 +100,7 @@ def status(store: Store) -> Status:
     return Status(
         photos=store.value("select count(*) from visobj_contents where present"),
         files=counts.get("indexed", 0),
-        missing=counts.get("missing", 0),
+        missing=store.value("select count(*) from visobj_contents where not present"),
         fragments=store.value("select count(*) from visobj_regions where prototype_id is not null") // 2,
         prototypes=store.value("select count(*) from visobj_prototypes where fragments >= ?", settings.min_fragments),
         objects=store.value(
@@ -109,6 +109,7 @@ def status(store: Store) -> Status:
         versions={name: store.meta(f"{name}_version") for name in ("schema", "features", "vocabulary")},
         settings=asdict(settings),
         folders=[os.path.normpath(os.fsdecode(folder.path)) for folder in folders],
+        excludes=[f"{glob} in {os.fsdecode(folder.path)}" for folder in folders for glob in folder.excludes],
         offline=[problem for folder in folders for problem in files.offline_places(folder)],
         failed=[Problem(os.fsdecode(path), error) for path, error in failed],
     )

@@ -44,7 +44,7 @@ class World:
         self.store, self.settings = self.index._store, self.index.settings
         self.present, self.fragments = {}, []
 
-    def add(self, links=()):
+    def add(self, links=(), places=20):
         """Each link is another photo, and the fragment's outline here and there."""
         photo = len(self.present) + 1
         with self.store.writing():
@@ -62,7 +62,7 @@ class World:
             for other, here, there in links:
                 self.fragments.append({photo: here, other: there})
                 graph.put_fragment(
-                    self.store, (photo, other), (here, there), Match(np.empty((0, 2)), np.eye(3), here, there, 20)
+                    self.store, (photo, other), (here, there), Match(np.empty((0, 2)), np.eye(3), here, there, places)
                 )
         self.present[photo] = False
         return photo
@@ -165,6 +165,17 @@ def test_k_3_needs_four_photos_and_k_2_three():
         assert len(world.index.objects()) == objects
         world.join(*photos)
         assert len(world.index.objects()) == 1
+
+
+def test_faint_fragments_alone_make_no_object():
+    world = World()
+    for photo in range(1, 4):
+        world.toggle(world.add([(other, strip(0), strip(0)) for other in range(1, photo)], places=4))
+    assert world.index.objects() == []
+    sure = world.join(1)
+    assert world.photos_of_objects() == {1: {1, 2, 3}}
+    world.toggle(sure)
+    assert world.index.objects() == world.index.check() == []
 
 
 def test_one_false_fragment_does_not_fuse_two_objects():

@@ -11,6 +11,7 @@ from shapely import MultiPoint, Polygon
 from visobj_index import UnreadableImage, VisobjError, match
 from visobj_index.matching.homography import fit, project
 from visobj_index.matching.triangles import affine_maps, decompose, histogram_peaks
+from visobj_index.matching.warmup import match_made_up_views
 from visobj_index.polygons import common_area, consensus, hull
 from visobj_index.scenes import make_scene
 
@@ -51,6 +52,10 @@ def test_unrelated_and_mirrored_images_share_nothing(preset):
     assert match(image, make_scene(6, [3]).image, preset=preset) == []
     assert match(image, ImageOps.mirror(make_scene(7, []).image), preset=preset) == []
     assert all(len(found.points_a) < 30 for found in match(image, ImageOps.mirror(image), preset=preset))
+
+
+def test_the_warm_up_reaches_the_end_of_the_matcher():
+    assert match_made_up_views() == 1
 
 
 def test_points_are_in_pixels_of_the_full_size_images():

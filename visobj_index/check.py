@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import networkx as nx
 
 from .objects.connectivity import k_edge_subgraphs
+from .objects.formation import is_object
 from .objects.prototypes import group, outline_of
 from .objects.sightings import derive_places, owner_by_votes, vote_at, without_rivals
 from .objects.update import form_afresh, remember_objects
@@ -71,7 +72,7 @@ def _wrong_objects(store: Store, settings: Settings) -> Iterator[str]:
         frozenset(nodes)
         for component in nx.connected_components(links)
         for nodes in k_edge_subgraphs({node: dict.fromkeys(links[node], 1) for node in component}, settings.k)
-        if len({prototypes[node].photo_id for node in nodes}) >= settings.min_photos
+        if is_object([prototypes[node] for node in nodes], settings)
     }
     stored = defaultdict(set)
     for prototype in prototypes.values():

@@ -1,5 +1,6 @@
 """What all compiled kernels share."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -62,15 +63,26 @@ def announcing_compiles(announce: Callable[[str], None]) -> Iterator[None]:
     """Call `announce` once if a kernel has to be compiled, and not if all come from the disk."""
 
     class FirstCompile(event.Listener):
-        announced = False
+        announced, depth, collecting = False, 0, False
 
         def on_start(self, _event: Any) -> None:
             if not self.announced:
                 self.announced = True
                 announce(COMPILING)
+            if not self.depth:  # collecting garbage meanwhile would add a fifth to the wait
+                self.collecting = gc.isenabled()
+                gc.disable()
+            self.depth += 1
 
         def on_end(self, _event: Any) -> None:
-            pass
+            self.depth -= 1
+            if not self.depth and self.collecting:
+                gc.enable()
 
-    with event.install_listener("numba:compile", FirstCompile()):
-        yield
+    listener = FirstCompile()
+    try:
+        with event.install_listener("numba:compile", listener):
+            yield
+    finally:
+        if listener.collecting:  # a worker may be left in the middle of a compile
+            gc.enable()

@@ -12,6 +12,7 @@ from .extraction import Features
 from .features.view import View
 from .matching.verification import Match
 from .matching.views import match_views
+from .matching.warmup import compile_in_background
 from .photos.crashes import CrashGuard, crashes_alone
 from .photos.reading import Refusal, identify, read
 from .scan import Arrival
@@ -64,7 +65,7 @@ class Ingest:
     def run(self, arrivals: Sequence[Arrival], record: Record) -> Generator[int, None, None]:
         """Index files in the order given. Yields how many each transaction dealt with."""
         with ExitStack() as stack:
-            stack.enter_context(announcing_compiles(self._notice))
+            stack.enter_context(announcing_compiles(self._compiling))
             stack.enter_context(libraries_on_one_thread())
             stack.callback(self._guard.withdraw)
             if self._store.db.conn.in_transaction:  # the caller may roll back, and the ids would be given out again
@@ -77,6 +78,11 @@ class Ingest:
             while batch := list(islice(readings, BATCH)):
                 self._add(batch, record)
                 yield len(batch)
+
+    def _compiling(self, notice: str) -> None:
+        self._notice(notice)
+        if self._workers > 1:
+            compile_in_background()
 
     def _add(self, batch: list[Reading], record: Record) -> None:
         with self._store.reading():

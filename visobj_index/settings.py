@@ -25,6 +25,7 @@ RANGES = {
     "min_fragments": (1, 100),
     "k": (1, 100),
     "min_photos": (2, 100_000),
+    "min_score": (0, 1),
 }
 
 
@@ -51,6 +52,7 @@ class Settings:
 
     k: int = 2  # three photos that all match form a triangle, which is 2-edge-connected
     min_photos: int = 3
+    min_score: float = 0.25  # of an object's best sighting
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -94,5 +96,6 @@ PRESETS = {
         intersection_ratio=0.75,
         min_fragments=2,
         k=3,
+        min_score=0,
     ),
 }

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..matching.verification import score
 from ..settings import Settings
 from ..store import graph
 from ..store.database import Store
@@ -30,11 +31,13 @@ def form_objects(store: Store, disturbance: Disturbance, settings: Settings) -> 
         Group([-node for node in nodes if node < 0], [search.prototypes[node] for node in nodes if node > 0])
         for nodes in k_edge_subgraphs(search.contracted(), settings.k)
     ]
-    return [
-        group
-        for group in groups
-        if group.objects or len({prototype.photo_id for prototype in group.prototypes}) >= settings.min_photos
-    ]
+    return [group for group in groups if group.objects or is_object(group.prototypes, settings)]
+
+
+def is_object(prototypes: list[Prototype], settings: Settings) -> bool:
+    """Whether a k-edge-connected group counts. Any three lines of print can match each other, but only faintly."""
+    photos = {prototype.photo_id for prototype in prototypes}
+    return len(photos) >= settings.min_photos and score(max(one.support for one in prototypes)) >= settings.min_score
 
 
 class _Search:

@@ -28,6 +28,7 @@ class Prototype(NamedTuple):
     prototype_id: int
     photo_id: int
     fragments: int
+    support: float
     object_id: int | None
 
 

@@ -10,10 +10,10 @@ from .objects.formation import is_object
 from .objects.prototypes import group, outline_of
 from .objects.sightings import derive_places, owner_by_votes, vote_at, without_rivals
 from .objects.update import form_afresh, remember_objects
+from .parts import Parts
 from .settings import Settings
 from .store import configuration, examples, files, graph, integrity, photos, places
 from .store.database import Store
-from .sync import Parts
 
 
 def check(parts: Parts) -> list[str]:

@@ -9,13 +9,13 @@ from PIL import Image
 from .errors import VisobjError
 from .extraction import Features, extract
 from .objects.sightings import are_enough, settle_sightings, vote_at
+from .parts import Parts
 from .photos.decode import ImageLike, describe, load, resized
 from .recognition import recognise_example
 from .settings import Settings
 from .store import configuration, examples, graph, places
 from .store.database import Store
 from .store.examples import Example, Placement
-from .sync import Parts
 from .workers import ahead, cores, libraries_on_one_thread, pool
 
 MAX_NAME = 200

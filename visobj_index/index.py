@@ -9,12 +9,13 @@ from sqlite_utils import Database
 
 from . import roots, scan
 from .errors import VisobjError
+from .parts import Parts
 from .results import KINDS, Answer, Event, Found, Hit, Removal, Report, Sighting, Status, VisualObject
 from .roots import PathLike
 from .settings import Settings
 from .store import configuration, files, listing
 from .store.database import Store
-from .sync import OnProgress, Parts, Sync
+from .sync import OnProgress, Sync
 
 if TYPE_CHECKING:
     from .photos.decode import ImageLike

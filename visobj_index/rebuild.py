@@ -5,6 +5,7 @@ import os
 from .enrolment import renew_examples
 from .errors import VisobjError
 from .objects.update import form_afresh, remember_objects
+from .parts import Parts
 from .photos.reading import identify
 from .results import Report
 from .roots import Target
@@ -12,7 +13,7 @@ from .scan import Arrival, compare
 from .settings import Settings
 from .store import configuration, files, photos
 from .store.database import Store
-from .sync import OnProgress, Parts, Sync
+from .sync import OnProgress, Sync
 
 
 def rebuild(parts: Parts, settings: Settings, workers: int | None, progress: OnProgress | None) -> Report:

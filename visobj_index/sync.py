@@ -3,34 +3,15 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from functools import cached_property
-from typing import TYPE_CHECKING
 
+from .parts import Parts
 from .results import Problem, Progress, Report
 from .scan import Arrival, Differences
 from .settings import Settings
 from .store import files
-from .store.database import Store
 from .store.files import File
-from .workspace import Workspace
-
-if TYPE_CHECKING:
-    from .cache import Cache
 
 OnProgress = Callable[[Progress], None]
-
-
-class Parts:
-    """What an open index consists of."""
-
-    def __init__(self, store: Store) -> None:
-        self.store, self.workspace = store, Workspace(store.path)
-
-    @cached_property
-    def cache(self) -> "Cache":
-        from .cache import Cache
-
-        return Cache(self.store, self.workspace)
 
 
 class Sync:

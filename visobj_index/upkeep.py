@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 from .errors import VisobjError
 from .objects.update import update_objects
+from .parts import Parts
 from .results import Removal
 from .roots import PathLike, Target, absolute, known_target, put_root
 from .store import configuration, files, photos
 from .store.database import Store
 from .store.files import Folder
-from .sync import Parts
 
 
 def remove(parts: Parts, paths: Iterable[PathLike], missing: bool) -> Removal:

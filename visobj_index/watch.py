@@ -10,13 +10,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from .errors import SettingsConflict
+from .parts import Parts
 from .photos.hints import Hints
 from .photos.walk import Stamp
 from .results import Event, Progress
 from .roots import Target, known_target
 from .scan import Differences, compare, why_offline
 from .store import configuration, files, listing
-from .sync import OnProgress, Parts, Sync
+from .sync import OnProgress, Sync
 
 TICK = 1.0  # s between looks at the roots themselves, since renaming or unplugging one sends no event
 SETTLE = 0.2  # s that a file must stay as it is before it is read

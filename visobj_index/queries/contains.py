@@ -3,13 +3,13 @@
 from ..extraction import extract
 from ..matching.verification import score
 from ..objects.sightings import without_rivals
+from ..parts import Parts
 from ..photos.decode import ImageLike, load
 from ..polygons import to_list
 from ..recognition import recognise, recognise_example
 from ..results import Answer, Found
 from ..store import configuration, examples, listing, places
 from ..store.examples import Placement
-from ..sync import Parts
 from ..workers import cores, libraries_on_one_thread, pool
 
 OFFERED = 64  # photos from step A

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ..compiled import Array
 from ..matching.carrying import carry
+from ..parts import Parts
 from ..polygons import overlap, share_within
 from ..settings import Settings
 from ..store import graph
-from ..sync import Parts
 
 HOP = 0.85  # the share of its support that a hit passes on to one reached through it
 SURE_SHARE = 0.7  # of min_inliers; a few letters in one typeface have less support than this

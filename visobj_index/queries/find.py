@@ -11,12 +11,12 @@ from ..features.view import View
 from ..matching.carrying import carry
 from ..matching.verification import score
 from ..matching.views import match_views
+from ..parts import Parts
 from ..photos.decode import ImageLike, load
 from ..polygons import inside, to_list
 from ..results import Answer, Hit
 from ..settings import Settings
 from ..store import configuration, examples, listing, photos, places
-from ..sync import Parts
 from ..workers import cores, libraries_on_one_thread, pool
 from .expansion import Expansion, Lead, is_sure
 

@@ -14,11 +14,11 @@ ROUNDS = 12
 STURDY, LOOSER = 12, 3.0  # inliers; times the tolerance
 ENOUGH = 60  # inliers to steer by: while a large fragment grows, it looks at only a share of the keypoints
 MAX_DISTANCE = 44  # bits; looser than for seeds, since place and frame must agree too
-MAX_DISAGREEMENT = 0.4
+MAX_DISAGREEMENT = 0.4  # between the map of a pair of frames and that of the fragment
 TOLERANCE = 3.0  # px
 RELIEF = 0.05  # more tolerance, as a share of the fragment's radius, for things that are not quite flat
 STRIDE = 3  # how far from its centre a fragment looks in the next round, in radii
-MARGIN = 30
+MARGIN = 30  # px beyond that, so that a tiny seed can start
 CELL = 16  # px, of the grid that finds keypoints by place
 
 

@@ -25,7 +25,8 @@ def enroll(database: str, name: str, images: tuple[str, ...], box: tuple[float, 
         visobj enroll photos.db "gas meter" meter.jpg --box 410,220,900,700
     """
     from ..compiled import announcing_compiles
-    from ..enrolment import checked_name, prepare
+    from ..editing import checked_name
+    from ..enrolment import prepare
     from ..photos.decode import load
     from ..settings import Settings
 

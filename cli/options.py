@@ -39,6 +39,21 @@ box = click.option(
 )
 
 
+def _parse_point(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[float, float] | None:
+    try:
+        x, y = map(float, (text or "").split(","))
+    except ValueError as error:
+        if text is None:
+            return None
+        raise click.BadParameter("a point is two numbers: x,y") from error
+    return x, y
+
+
+reference = click.argument("reference", metavar="OBJECT")
+photos = click.argument("photos", metavar="PHOTO...", nargs=-1, required=True)
+at = click.option("--at", metavar="X,Y", callback=_parse_point, help="Only the sighting at this point of the photo.")
+
+
 def _parse_settings(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     for name, _, text in (pair.partition("=") for pair in pairs):

@@ -8,7 +8,7 @@ from .output import output_options, print_rows
 
 @click.command()
 @options.database
-@click.argument("reference", metavar="OBJECT")
+@options.reference
 @click.option("--sheet", type=click.Path(dir_okay=False), help="Draw a contact sheet of the sightings.")
 @output_options
 def show(database: str, reference: str, sheet: str | None, form: str) -> None:

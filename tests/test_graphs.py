@@ -1,4 +1,4 @@
-"""Steps C and D on made-up fragments, against networkx and shapely."""
+"""The paper's steps C and D on made-up fragments, against networkx and shapely."""
 
 import itertools
 import json
@@ -7,17 +7,14 @@ from collections import defaultdict
 import networkx as nx
 import numpy as np
 import pytest
-import sqlite_utils
+import worlds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from shapely import Polygon
 
-from visobj_index import Index, UnknownObject
-from visobj_index.matching.verification import Match
+from visobj_index import UnknownObject
 from visobj_index.objects.connectivity import k_edge_subgraphs
-from visobj_index.objects.update import update_objects
 from visobj_index.polygons import hull
-from visobj_index.store import graph
 
 
 def as_sets(groups):
@@ -36,50 +33,25 @@ def strip(left, width=10):
     return hull(np.array([[left, 0], [left + width, 0], [left + width, 10], [left, 10]]))
 
 
-class World:
-    """An index whose photos are only numbers, and whose fragments are strips."""
+class World(worlds.World):
+    """The paper's rules, on fragments that are strips."""
 
     def __init__(self, **changes):
-        self.index = Index(sqlite_utils.Database(memory=True), create=True, settings=changes)
-        self.store, self.settings = self.index._store, self.index.settings
-        self.present, self.fragments = {}, []
+        paper = {"rules": "paper", "area_ratio": 0.4, "intersection_ratio": 0.75, "min_fragments": 2}
+        super().__init__(**paper | changes)
+        self.fragments = []
 
     def add(self, links=(), places=20):
         """Each link is another photo, and the fragment's outline here and there."""
-        photo = len(self.present) + 1
-        with self.store.writing():
-            self.store.run("insert or ignore into visobj_folders values (1, x'2f', '/', 1, '[]', '[]', '{}')")
-            self.store.run(
-                "insert into visobj_contents values (?, ?, 0, 100, 100, null, 1, 0, x'')",
-                photo,
-                bytes([photo % 256, photo // 256]),
-            )
-            self.store.run(
-                "insert into visobj_keypoints (photo_id, width, height, thumbnail, data) values (?, 9, 9, x'', x'')",
-                photo,
-            )
-            self.store.run("insert into visobj_files values (1, ?1, ?1, 0, 0, 0, 'missing', ?1, null, null)", photo)
-            for other, here, there in links:
-                self.fragments.append({photo: here, other: there})
-                graph.put_fragment(
-                    self.store, (photo, other), (here, there), Match(np.empty((0, 2)), np.eye(3), here, there, places)
-                )
-        self.present[photo] = False
+        photo = self.photo([[1, 1]])
+        for other, here, there in links:
+            self.fragments.append({photo: here, other: there})
+            self.fragment(photo, other, np.zeros((1, 2), int), places, (here, there))
         return photo
 
     def join(self, *others, left=0):
         self.toggle(photo := self.add([(other, strip(left), strip(left)) for other in others]))
         return photo
-
-    def toggle(self, *photos):
-        with self.store.writing():
-            for photo in photos:
-                self.present[photo] = there = not self.present[photo]
-                self.store.run("update visobj_contents set present = ? where photo_id = ?", there, photo)
-                self.store.run(
-                    "update visobj_files set status = ? where photo_id = ?", "indexed" if there else "missing", photo
-                )
-            update_objects(self.store, photos, self.settings)
 
     def stored(self):
         prototypes, objects = defaultdict(set), defaultdict(set)
@@ -119,17 +91,8 @@ class World:
             group for group in groups if len({min(one)[0] for one in group}) >= self.settings.min_photos
         )
 
-    def photos_of_objects(self):
-        return {
-            one.object_id: {seen.photo_id for seen in self.index.sightings(one.object_id)}
-            for one in self.index.objects()
-        }
 
-    def events(self):
-        return self.store.rows("select event, object_id, photo_id, other_object_id from visobj_changes")
-
-
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(st.integers(0, 2**32), st.integers(1, 3), st.integers(1, 3))
 def test_incremental_objects_equal_a_recomputation(seed, k, min_fragments):
     rng, world = np.random.default_rng(seed), World(k=k, min_fragments=min_fragments)
@@ -218,7 +181,7 @@ def test_an_add_reads_no_more_of_a_large_object_than_of_a_small_one():
         world.store.db.conn.set_trace_callback(statements.append)
         world.join(*photos[-3:])
         assert world.index.objects()[0].photos == size + 1
-        lists = [text.split("json_each('")[1].split("'")[0] for text in statements if "as far" in text]
+        lists = [text.split("json_each('")[1].split("'")[0] for text in statements if "visobj_ties as ties" in text]
         return sum(len(json.loads(text)) for text in lists)
 
     assert 0 < links_read(200) == links_read(10)

@@ -10,11 +10,25 @@ if TYPE_CHECKING:
     from .errors import EmptyIndex, SettingsConflict, UnknownObject, UnreadableImage, VisobjError
     from .index import Index
     from .pairs import match
-    from .results import Answer, Event, Found, Fragment, Hit, Progress, Removal, Report, Sighting, Status, VisualObject
+    from .results import (
+        Answer,
+        Edit,
+        Event,
+        Found,
+        Fragment,
+        Hit,
+        Progress,
+        Removal,
+        Report,
+        Sighting,
+        Status,
+        VisualObject,
+    )
     from .settings import Settings
 
 __all__ = [
     "Answer",
+    "Edit",
     "EmptyIndex",
     "Event",
     "Found",

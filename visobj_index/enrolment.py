@@ -6,19 +6,19 @@ from collections.abc import Sequence
 
 from PIL import Image
 
+from .editing import changing, checked_name
 from .errors import VisobjError
 from .extraction import Features, extract
-from .objects.sightings import are_enough, settle_sightings, vote_at
+from .objects.owners import are_enough, vote_at
 from .parts import Parts
 from .photos.decode import ImageLike, describe, load, resized
 from .recognition import recognise_example
 from .settings import Settings
-from .store import configuration, examples, graph, places
+from .store import configuration, examples, fragments, identities, prototypes
 from .store.database import Store
 from .store.examples import Example, Placement
 from .workers import ahead, cores, libraries_on_one_thread, pool
 
-MAX_NAME = 200
 MAX_EXAMPLES = 20_000  # all are held in memory
 PHOTOS_TRIED = 200  # at first; the photos matched with those that show it follow
 QUALITY = 95
@@ -33,18 +33,30 @@ def enroll(parts: Parts, name: str, images: Sequence[ImageLike], box: Sequence[f
         prepared = dict(prepare(image, box, settings) for image in images)
         with store.writing():
             configuration.require(store, settings)
-            known = examples.object_named(store, name)
+            known = identities.named(store, name)
             for example_id in examples.examples_of(store, known):
                 prepared.pop(examples.pixels_of(store, example_id), None)
             if len(examples.example_ids(store)) + len(prepared) > MAX_EXAMPLES:
                 raise VisobjError(f"an index holds at most {MAX_EXAMPLES:,} examples")
             found = {pixels: _look_for(parts, features, settings) for pixels, features in prepared.items()}
-            object_id = known or _identity_for(store, name, [pair for some in found.values() for pair in some])
-            for pixels, features in prepared.items():
-                example_id = examples.put_example(store, None, object_id, pixels, features)
-                for photo_id, placement in found[pixels]:
-                    examples.put_placement(store, photo_id, example_id, placement.outline, placement.support)
-            settle_sightings(store, {photo_id for some in found.values() for photo_id, _ in some})
+            if known and not prepared:
+                return known
+            same = known or _discovered_as(store, [pair for some in found.values() for pair in some])
+            object_id = same or identities.create(store)
+            with changing(parts, "enroll", object_id, name) as change:
+                if same:
+                    change.keep(object_id, pinned=False)
+                else:
+                    change.set(object_id, kept=True)
+                    identities.log(store, "appeared", object_id)
+                change.set(object_id, name=name)
+                for pixels, features in prepared.items():
+                    change.before["examples"].append(
+                        example_id := examples.put_example(store, None, object_id, pixels, features)
+                    )
+                    for photo_id, placement in found[pixels]:
+                        examples.put_placement(store, photo_id, example_id, placement.outline, placement.support)
+                        change.photos.add(photo_id)
     store.checkpoint()
     return object_id
 
@@ -55,13 +67,6 @@ def renew_examples(store: Store, settings: Settings) -> None:
         old, pixels = examples.example(store, example_id), examples.pixels_of(store, example_id)
         with libraries_on_one_thread():
             examples.put_example(store, example_id, old.object_id, pixels, _features(pixels, old.view.size, settings))
-
-
-def checked_name(name: str) -> str:
-    name = name.strip()
-    if not name or len(name) > MAX_NAME or any(ord(letter) < 32 or 0xD800 <= ord(letter) < 0xE000 for letter in name):
-        raise VisobjError(f"a name is one line of text, of 1 to {MAX_NAME} characters")
-    return name
 
 
 def prepare(image: ImageLike, box: Sequence[float] | None, settings: Settings) -> tuple[bytes, Features]:
@@ -90,26 +95,21 @@ def _look_for(parts: Parts, features: Features, settings: Settings) -> list[tupl
                 for photo_id in sorted(untried)
             )
             fresh = [(photo_id, placement) for photo_id, work in ahead(started, 64) for placement in work.result()]
-            untried = set(graph.matched_photos(parts.store, {photo_id for photo_id, _ in fresh})) - tried
+            untried = set(fragments.matched_photos(parts.store, {photo_id for photo_id, _ in fresh})) - tried
             found, tried = found + fresh, tried | untried
     return found
 
 
-def _identity_for(store: Store, name: str, found: list[tuple[int, Placement]]) -> int:
-    """The id of the discovered object that this is, if there is one. Its prototypes go on under an unseen id."""
+def _discovered_as(store: Store, found: list[tuple[int, Placement]]) -> int | None:
+    """The discovered object that this is, if there is one."""
     voters = {
-        (member.group, member.prototype_id)
+        (member.object_id, member.prototype_id)
         for photo_id, placement in found
-        for member in places.members_in(store, photo_id)
-        if not member.owner and vote_at(member.outline, [placement]) is not None
+        for member in prototypes.in_photo(store, photo_id)
+        if member.object_id and vote_at(fragments.outline_from(member.outline), [placement]) is not None
     }
-    votes = Counter(group for group, _ in sorted(voters))
-    same = next((group for group, count in votes.most_common() if are_enough(store, group, count)), None)
-    object_id = graph.new_object(store)
-    if same:
-        graph.renumber(store, same, object_id)
-        places.set_owner(store, object_id, same)
-    else:
-        graph.log(store, "appeared", object_id)
-    examples.set_name(store, same or object_id, name)
-    return same or object_id
+    for group, count in Counter(group for group, _ in sorted(voters)).most_common():
+        known = identities.identity(store, identities.successor(store, group))
+        if known.kind == "object" and not known.name and not known.hidden and are_enough(store, group, count):
+            return known.object_id
+    return None

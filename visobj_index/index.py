@@ -10,7 +10,7 @@ from sqlite_utils import Database
 from . import roots, scan
 from .errors import VisobjError
 from .parts import Parts
-from .results import KINDS, Answer, Event, Found, Hit, Removal, Report, Sighting, Status, VisualObject
+from .results import KINDS, Answer, Edit, Event, Found, Hit, Removal, Report, Sighting, Status, VisualObject
 from .roots import PathLike
 from .settings import Settings
 from .store import configuration, files, listing
@@ -43,6 +43,10 @@ class Index:
                 with self._store.writing():
                     if not configuration.generation(self._store):
                         configuration.start_generation(self._store, for_new_index)
+            if self._store.meta("underived"):  # just migrated
+                from .check import derive_again
+
+                derive_again(self._parts)
             if preset or settings:
                 configuration.require(self._store, self.settings.changed(preset, settings))
         except BaseException:
@@ -103,7 +107,7 @@ class Index:
         from .upkeep import relocate
 
         configuration.require(self._store, self.settings)
-        return self._sync(relocate(self._store, old, new), None, progress)
+        return self._sync(relocate(self._parts, old, new), None, progress)
 
     def check(self, repair: bool = False) -> list[str]:
         """How derived data differs from a recomputation; with `repair`, how it still does after deriving it again."""
@@ -128,12 +132,17 @@ class Index:
         self._store.checkpoint()
         return report
 
-    def objects(self, kind: str | None = "object", min_photos: int = 0) -> list[VisualObject]:
-        """The objects of one kind, or with None of all kinds; the most often seen first."""
+    def objects(self, kind: str | None = "object", min_photos: int = 0, *, hidden: bool = False) -> list[VisualObject]:
+        """The objects of one kind, or with None of all kinds; the most telling first. With `hidden`, the hidden."""
         if kind not in (*KINDS, None):
             raise VisobjError(f"there is no kind {kind!r}; the kinds are {', '.join(KINDS)}")
         with self._store.reading():
-            return listing.objects(self._store, kind, min_photos)
+            return listing.objects(self._store, kind, min_photos, hidden)
+
+    def object(self, object: int | str) -> VisualObject:
+        """By its id or name. The id of one that was merged into another leads to that one."""
+        with self._store.reading():
+            return listing.object_with(self._store, listing.resolve(self._store, object))
 
     def sightings(self, object: int | str) -> list[Sighting]:
         """Where an object was seen, by date. `object` is an id or a name."""
@@ -189,6 +198,40 @@ class Index:
         object_id = enroll(self._parts, name, examples, box)
         return listing.object_with(self._store, object_id)
 
+    def name(self, object: int | str, name: str | None) -> VisualObject:
+        """None takes the name away."""
+        return self._edit("name", object, name)
+
+    def merge(self, *objects: int | str) -> VisualObject:
+        """Make several objects one, with the id of the first and the first name among them."""
+        return self._edit("merge", objects)
+
+    def split(self, object: int | str, *photos: int | PathLike, at: Sequence[float] | None = None) -> VisualObject:
+        """Make its sightings in some photos a new object, and return that. `at` is x, y of one place in one photo."""
+        return self._edit("split", object, photos, at)
+
+    def reject(self, object: int | str, *photos: int | PathLike, at: Sequence[float] | None = None) -> VisualObject:
+        """Say that its sightings in some photos are not this object. A photo is a path or an id."""
+        return self._edit("reject", object, photos, at)
+
+    def hide(self, object: int | str, hidden: bool = True) -> VisualObject:
+        """Leave it out of lists, views and `contains`, or with False bring it back."""
+        return self._edit("hide", object, hidden)
+
+    def undo(self) -> Edit:
+        """Take back the latest edit or enrolment, and return it."""
+        from .editing import undo
+
+        with self._store.writing():
+            undone = undo(self._parts)
+        self._store.checkpoint()
+        return undone
+
+    def edits(self) -> list[Edit]:
+        """The newest first."""
+        with self._store.reading():
+            return listing.edits(self._store)
+
     def draw_sheet(self, path: PathLike, *objects: int | str) -> None:
         """Write a contact sheet: all the sightings of one object, or a row for each of several."""
         from .drawing import MAX_ROWS, draw_sheet
@@ -198,6 +241,14 @@ class Index:
     def status(self) -> Status:
         with self._store.reading():
             return listing.status(self._store)
+
+    def _edit(self, action: str, *arguments: Any) -> VisualObject:
+        from . import editing
+
+        with self._store.writing():
+            edited = listing.object_with(self._store, getattr(editing, action)(self._parts, *arguments))
+        self._store.checkpoint()
+        return edited
 
     def _register(self, paths: roots.Paths, exclude: Sequence[str]) -> list[roots.Target]:
         configuration.require(self._store, self.settings)

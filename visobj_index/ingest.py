@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from .photos.crashes import CrashGuard, crashes_alone
 from .photos.reading import Refusal, identify, read
 from .scan import Arrival
 from .settings import Settings
-from .store import configuration, examples, graph, photos
+from .store import configuration, examples, fragments, photos, repeats
 from .store.database import Store
 from .store.examples import Placement
 from .store.files import File
@@ -87,7 +87,7 @@ class Ingest:
     def _add(self, batch: list[Reading], record: Record) -> None:
         with self._store.reading():
             plan = self._plan(batch)
-        with self._store.writing():
+        with self._forgetting_on_failure(), self._store.writing():
             if plan.state != self._store.state():  # another process wrote meanwhile
                 plan = self._plan(batch)
             self._write(plan)
@@ -97,6 +97,15 @@ class Ingest:
             self._cache.sweep()
         for reading in batch:
             self._under_way.pop(reading.digest or b"", None)
+
+    @contextmanager
+    def _forgetting_on_failure(self) -> Iterator[None]:
+        """The ids of a batch that is rolled back are given out again, to other photos."""
+        try:
+            yield
+        except BaseException:
+            self._cache.forget()
+            raise
 
     def _plan(self, batch: list[Reading]) -> Plan:
         configuration.require(self._store, self._settings)
@@ -121,10 +130,14 @@ class Ingest:
         started = (
             ((photo_id, other), submit(match_views, self._view(plan, photo_id), self._view(plan, other), settings))
             for photo_id, search in searches.items()
-            for other in search.result()
+            for other in self._with_first_frames(search.result())
         )
         plan.matches.update((pair, work.result()) for pair, work in ahead(started, 64 * self._workers))
         plan.placements.update((photo_id, work.result()) for photo_id, work in recognised.items())
+
+    def _with_first_frames(self, candidates: list[int]) -> list[int]:
+        """A match with a copy or a later frame of a burst is no evidence, so its first frame is matched too."""
+        return list(dict.fromkeys([*candidates, *repeats.first_frames(self._store, candidates)]))
 
     def _view(self, plan: Plan, photo_id: int) -> View:
         return plan.newcomers[photo_id].view if photo_id in plan.newcomers else self._cache.view(photo_id)
@@ -138,7 +151,7 @@ class Ingest:
         for pair, matches in plan.matches.items():
             for match in matches:
                 a, b = (self._view(plan, photo_id) for photo_id in pair)
-                graph.put_fragment(self._store, pair, (a.in_photo(match.hull_a), b.in_photo(match.hull_b)), match)
+                fragments.put_fragment(self._store, pair, (a.in_photo(match.hull_a), b.in_photo(match.hull_b)), match)
 
     def _readings(self, arrivals: list[Arrival]) -> Iterator[Reading]:
         """Hash each file, and extract features from those whose content is new, well ahead of their turn."""

@@ -4,7 +4,8 @@ import os
 
 from .enrolment import renew_examples
 from .errors import VisobjError
-from .objects.update import form_afresh, remember_objects
+from .objects.pinning import pass_pins_on
+from .objects.update import evidence_of, form_afresh, remember_objects
 from .parts import Parts
 from .photos.reading import identify
 from .results import Report
@@ -30,6 +31,7 @@ def rebuild(parts: Parts, settings: Settings, workers: int | None, progress: OnP
                 " connect it, or use `visobj relocate` or `visobj remove`"
             )
         former, known, had = remember_objects(store), _known_photos(store, before.arrivals), photos.digests(store)
+        pass_pins_on(evidence_of(parts, settings), had.keys() - {one.file.photo_id for one in known})
         photos.clear(store)
         configuration.start_generation(store, settings)
         renew_examples(store, settings)
@@ -40,7 +42,7 @@ def rebuild(parts: Parts, settings: Settings, workers: int | None, progress: OnP
         differences.unchanged = differences.still_failed = 0
         differences.arrivals = [arrival for arrival in differences.arrivals if os.fsdecode(arrival.path) not in failed]
         sync.apply(differences)
-        form_afresh(store, former, settings)
+        form_afresh(evidence_of(parts, settings), former)
         sync.report.missing = len(set(had.values()) - set(photos.digests(store).values()))
     parts.cache.sweep()
     return sync.report

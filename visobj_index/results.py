@@ -21,6 +21,11 @@ class VisualObject:
     photos: int
     first_seen: str | None
     last_seen: str | None
+    occasions: int  # days on which it was seen; a witness with no EXIF time is a day of its own
+    merit: float  # how telling it is, for sorting
+    cover_photo_id: int | None
+    cover_polygon: Polygon | None
+    hidden: bool
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,17 @@ class Sighting:
     taken_at: str
     polygon: Polygon
     score: float
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One of the user's corrections, or an enrolment."""
+
+    edit_id: int
+    at: str
+    action: str
+    object_id: int
+    detail: str  # the name, or the ids of the other objects or of the photos
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ CHOICES: dict[str, tuple[object, ...]] = {
     "matcher": MATCHERS,
     "seeds": ("local", "triangles"),
     "colour": (True, False),
+    "rules": ("hierarchy", "paper"),
 }
 RANGES = {
     "side": (256, 2048),
@@ -46,13 +47,14 @@ class Settings:
     colour: bool = True  # whether the same design in other colours is another thing
     min_inliers: int = 10
 
-    area_ratio: float = 0.4  # Eq. 4
-    intersection_ratio: float = 0.75
-    min_fragments: int = 2  # in a prototype
+    rules: str = "hierarchy"  # or the paper's alone: no witnesses, kinds or growth, and every fragment an edge
+    area_ratio: float = 0.25  # Eq. 4
+    intersection_ratio: float = 0.55
+    min_fragments: int = 1  # in a prototype
 
     k: int = 2  # three photos that all match form a triangle, which is 2-edge-connected
     min_photos: int = 3
-    min_score: float = 0.25  # of an object's best sighting
+    min_score: float = 0.33  # of an object's best sighting
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -92,6 +94,7 @@ PRESETS = {
         colour=False,
         m_share=0.25,
         r=60,
+        rules="paper",
         area_ratio=0.75,
         intersection_ratio=0.75,
         min_fragments=2,

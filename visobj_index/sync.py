@@ -94,10 +94,11 @@ class Sync:
 
     def _settle(self, photos: set[int]) -> None:
         changed = files.settle_presence(self._store, photos)
-        if changed and self.forming_objects:
-            from .objects.update import update_objects
+        if changed:
+            from .objects.update import evidence_of, update_objects, update_witnesses
 
-            update_objects(self._store, changed, self._settings)
+            update = update_objects if self.forming_objects else update_witnesses
+            update(evidence_of(self._parts, self._settings), changed)
 
 
 def _is_same(old: File, new: File) -> bool:

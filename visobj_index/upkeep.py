@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from .errors import VisobjError
-from .objects.update import update_objects
+from .objects.update import evidence_of, update_objects
 from .parts import Parts
 from .results import Removal
 from .roots import PathLike, Target, absolute, known_target, put_root
@@ -30,7 +30,7 @@ def remove(parts: Parts, paths: Iterable[PathLike], missing: bool) -> Removal:
         for folder in dropped.values():
             files.drop_folder(store, folder)
         touched = {file.photo_id for file in chosen if file.photo_id}
-        update_objects(store, files.settle_presence(store, touched), configuration.stored_settings(store))
+        _settle(parts, touched)
         forgotten = photos.without_files(store)  # with them go the earlier contents of files that were overwritten
         photos.forget(store, forgotten)
         for row in photos.segments(store):
@@ -46,8 +46,9 @@ def remove(parts: Parts, paths: Iterable[PathLike], missing: bool) -> Removal:
     return Removal(len(chosen), len(forgotten), still_there)
 
 
-def relocate(store: Store, old: PathLike, new: PathLike) -> list[Target]:
+def relocate(parts: Parts, old: PathLike, new: PathLike) -> list[Target]:
     """Returns the new places, for a scan."""
+    store = parts.store
     source, destination = os.path.join(absolute(old, files.folders(store)), b""), os.path.join(absolute(new), b"")
     if not os.path.isdir(destination):
         raise VisobjError(f"{os.fspath(new)} is not a folder")
@@ -67,10 +68,15 @@ def relocate(store: Store, old: PathLike, new: PathLike) -> list[Target]:
             for anchor in [] if name else folder.anchors:
                 put_root(store, os.path.join(root + anchor, b""), True, [])
             touched |= files.put_files(store, [_moved(file, folder, source, destination, home) for file in held])
-        update_objects(store, files.settle_presence(store, touched), configuration.stored_settings(store))
+        _settle(parts, touched)
         files.note_relocation(store, source, destination)
         folders = files.folders(store)
     return [target for root in roots if (target := known_target(folders, root[:-1]))]
+
+
+def _settle(parts: Parts, touched: set[int]) -> None:
+    evidence = evidence_of(parts, configuration.stored_settings(parts.store))
+    update_objects(evidence, files.settle_presence(parts.store, touched))
 
 
 def _moved(file: files.File, folder: Folder, source: bytes, destination: bytes, home: Folder) -> files.File:

@@ -1,88 +1,114 @@
-"""Step C: the fragments of one photo that cover the same thing form a prototype."""
+"""Keeping the prototypes of one photo in step with its fragments."""
 
+import json
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 
-from ..compiled import Array
-from ..polygons import area, common_area, consensus
-from ..settings import Settings
-from ..store import graph
-from ..store.database import Store
-from ..store.graph import Prototype, Region
+from ..polygons import area, consensus
+from ..store import fragments, prototypes
+from ..store.fragments import outline_bytes
+from ..store.prototypes import Prototype, Shape
+from .evidence import VOTERS, End, Evidence
+from .grouping import by_components, by_leads
+from .natures import is_upright
 
-VOTERS = 24  # the best supported fragments of a prototype decide its outline
-REACHING = 0.3
-
-
-@dataclass
-class Disturbance:
-    """What regrouping some photos did to the graph of prototypes."""
-
-    touched: set[int] = field(default_factory=set)  # prototypes that are new or have other fragments
-    weakened: set[int] = field(default_factory=set)  # objects that may have lost a node or an edge
+REACHING = 0.3  # the outline goes as far out as this share of the voters do, so a stray inlier of one moves nothing
+PEER = 0.5  # of the lead's support: a voter with less may show a look-alike, and has no say in the outline
+RIM = 0.15  # of the frame, on each side
 
 
-def same_thing(one: Array, other: Array, settings: Settings) -> bool:
-    """Eq. 4: the outlines are of like size, and most of the smaller lies in the larger."""
-    smaller, larger = sorted((area(one), area(other)))
-    return smaller > settings.area_ratio * larger and common_area(one, other) > settings.intersection_ratio * smaller
+def peers(voters: list[End]) -> list[End]:
+    return [end for end in voters if end.support >= PEER * voters[0].support]
 
 
-def group(groups: list[list[Region]], loose: list[Region], settings: Settings) -> list[list[Region]]:
-    """The connected components under Eq. 4, given some that are known to be connected."""
-    outlines = {region.fragment_id: region.outline for members in (*groups, loose) for region in members}
-    for region in loose:
-        outline, joined, apart = outlines[region.fragment_id], [region], []
-        for members in groups:
-            if any(same_thing(outline, outlines[member.fragment_id], settings) for member in members):
-                joined += members
-            else:
-                apart.append(members)
-        groups = [*apart, joined]
-    return groups
+def regroup(evidence: Evidence, photo_id: int) -> None:
+    store, changes = evidence.store, evidence.changes
+    loose, lapsed = (
+        list(map(evidence.end, read(store, photo_id))) for read in (fragments.unassigned, fragments.lapsed)
+    )
+    if not loose and not lapsed:
+        return
+    before = prototypes.in_photo(store, photo_id)
+    if evidence.settings.rules == "paper":
+        leads = by_components(evidence, photo_id, loose, lapsed)
+    else:
+        leads = by_leads(evidence, photo_id, before, loose, lapsed)
+    groups: dict[int, list[End]] = defaultdict(list)
+    for end, lead in leads.items():
+        groups[lead].append(end)
+    deposed = {end.region.fragment_id for end in (*leads, *lapsed)} - groups.keys()
+    vacant = {one.prototype_id: one for one in before if one.lead in deposed}
+    ids = {one.lead: one.prototype_id for one in before if one.lead not in deposed}
+    for lead in sorted(groups.keys() - ids.keys(), key=lambda lead: (-len(groups[lead]), lead)):
+        ids[lead] = _heir(groups[lead], vacant) or prototypes.create(store, photo_id)
+
+    moves = {end: ids[lead] for end, lead in leads.items() if end.region.prototype_id != ids[lead]}
+    if lapsed:
+        prototypes.note_former_objects(store, {end.region.prototype_id or 0 for end in lapsed})
+    targets: dict[End, int | None] = {**moves, **dict.fromkeys(lapsed)}
+    fragments.assign(store, ((target, photo_id, end.region.fragment_id) for end, target in targets.items()))
+    touched = {*moves.values(), *(end.region.prototype_id for end in targets if end.region.prototype_id)}
+    changes.relinked |= touched
+    for end in targets:
+        if end.region.prototype_id and (far := fragments.far_prototype(store, end.region)):
+            changes.relinked.add(far)
+            changes.photos.add(end.region.other_photo)
+    old = {one.prototype_id: one for one in before}
+    for prototype_id in touched - vacant.keys():
+        _reshape(evidence, photo_id, prototype_id, old.get(prototype_id))
+    if vacant:
+        prototypes.drop(store, vacant)
+        changes.dropped |= {one.prototype_id: one.object_id for one in vacant.values()}
+        changes.surveyed.add(photo_id)
+        changes.led_anew.add(photo_id)
+        if any(one.object_id for one in vacant.values()):
+            changes.bereft.add(photo_id)
 
 
-def outline_of(regions: list[Region]) -> Array:
-    """In each direction, as far out as a good share of the fragments reach. A stray inlier of one moves nothing."""
-    voters = sorted(regions, key=lambda region: (-region.support, region.fragment_id))[:VOTERS]
-    return consensus([region.outline for region in voters], REACHING)
+def _heir(members: list[End], vacant: dict[int, Prototype]) -> int | None:
+    """The id lives on in the group that takes most of a prototype's fragments, so that its object need not change."""
+    shares = Counter(end.region.prototype_id for end in members if end.region.prototype_id in vacant)
+    heir = max(shares, key=lambda old: (bool(vacant[old or 0].object_id), shares[old]), default=None)
+    return heir and vacant.pop(heir).prototype_id
 
 
-def regroup(store: Store, photo_id: int, settings: Settings, disturbance: Disturbance) -> None:
-    """Bring one photo's prototypes up to date with its fragments. Those that only gain are not taken apart."""
-    regions = graph.regions_in(store, photo_id)
-    before = {prototype.prototype_id: prototype for prototype in graph.prototypes_with(store, "photo_id", [photo_id])}
-    reduced = {region.prototype_id for region in regions if not region.active}
-    whole: dict[int, list[Region]] = defaultdict(list)
-    loose: list[Region] = []
-    for region in regions:
-        if region.prototype_id and region.prototype_id not in reduced:
-            whole[region.prototype_id].append(region)
-        elif region.active:
-            loose.append(region)
-    graph.note_former_objects(store, filter(None, reduced))
-    graph.assign_regions(store, photo_id, (region for region in regions if not region.active), None)
-    disturbance.weakened |= {old.object_id for old in before.values() if old.object_id and old.prototype_id in reduced}
-
-    unclaimed = dict(before)
-    for members in sorted(group(list(whole.values()), loose, settings), key=len, reverse=True):
-        shares = Counter(region.prototype_id for region in members)
-        sources = [before[old] for old, _ in shares.most_common() if old]
-        heir = _heir(store, [old for old in sources if old.prototype_id in unclaimed])
-        if heir:
-            del unclaimed[heir.prototype_id]
-            if len(shares) == 1 and len(members) == heir.fragments:
-                continue
-        # Two prototypes that become one lose the edges they had in parallel.
-        disturbance.weakened |= {old.object_id for old in sources if old.object_id and old != heir}
-        prototype_id = graph.put_prototype(
-            store, heir.prototype_id if heir else None, photo_id, members, outline_of(members)
-        )
-        graph.assign_regions(store, photo_id, members, prototype_id)
-        disturbance.touched.add(prototype_id)
-    graph.drop_prototypes(store, unclaimed)
+def _reshape(evidence: Evidence, photo_id: int, prototype_id: int, old: Prototype | None) -> None:
+    store, changes, least = evidence.store, evidence.changes, evidence.settings.min_fragments
+    voters, count = evidence.voters(prototype_id, anew=True), fragments.count_in(store, prototype_id)
+    prototypes.put_size(store, prototype_id, count)
+    if not old or old.lead != voters[0].region.fragment_id or (old.fragments >= least) != (count >= least):
+        changes.renewed.add(prototype_id)
+        changes.led_anew.add(photo_id)
+    if not old or old.voters != _names(voters):
+        prototypes.put_shape(store, prototype_id, _shape(evidence, photo_id, voters))
+        changes.reshaped.add(prototype_id)
+        changes.surveyed.add(photo_id)
+    if old and old.object_id:
+        if voters[0].support < old.support:  # the group may be too faint now
+            changes.loosened[old.object_id] |= set()
+        if count == 1:
+            changes.bereft.add(photo_id)
 
 
-def _heir(store: Store, sources: list[Prototype]) -> Prototype | None:
-    """The prototype whose id lives on: that of the largest object, which then need not be searched again."""
-    return max(sources, key=lambda old: graph.object_size(store, old.object_id) if old.object_id else 0, default=None)
+def _names(voters: list[End]) -> str:
+    return json.dumps([end.region.fragment_id for end in voters], separators=(",", ":"))
+
+
+def _shape(evidence: Evidence, photo_id: int, voters: list[End]) -> Shape:
+    lead, (width, height) = voters[0], evidence.view(photo_id).size
+    outline = consensus(
+        [end.outline for end in (voters if evidence.settings.rules == "paper" else peers(voters))], REACHING
+    )
+    return Shape(
+        outline=outline_bytes(outline),
+        support=lead.support,
+        lead=lead.region.fragment_id,
+        lead_outline=lead.region.outline,
+        lead_area=lead.area,
+        runner_up=voters[1].support if len(voters) > 1 else 0,
+        floor=voters[-1].support if len(voters) == VOTERS else 0,
+        voters=_names(voters),
+        rim=float((abs(lead.points / (width, height) - 0.5).max(axis=1) > 0.5 - RIM).mean()),
+        fill=area(outline) / width / height,
+        overlay=lead.region.nature == "overlay",
+        upright=is_upright(lead.motion[2]),
+    )

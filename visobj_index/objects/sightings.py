@@ -1,112 +1,124 @@
-"""Sightings, from the groups of prototypes and the places where enrolled examples were recognised.
-
-A group that lies on an enrolled object is that object, so a thing that was both discovered and enrolled is listed once.
-"""
+"""The sightings in one photo: of enrolled examples, of groups of prototypes, by growth, and by the user's word."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable
 
 from ..compiled import Array
 from ..matching.verification import score
 from ..polygons import area, overlap, share_within, to_list
-from ..store import examples, graph, places
-from ..store.database import Store
+from ..store import fragments, photos, places, prototypes, relations, repeats
 from ..store.examples import Placement
+from ..store.fragments import outline_from
 from ..store.places import Place
+from .evidence import Evidence
+from .growth import SAME_PLACE, carried_back, completed, frame_of, grown
+from .kinds import WIDE
+from .owners import RIVALS, recognised_in, standing_pins
 
-SAME_PLACE = 0.3  # intersection over union of two outlines of one thing
-RIVALS = 0.5  # the same, of two things that cannot both be there
-ENOUGH_VOTES = 8  # prototypes; of a smaller group, half
+LARGE_ENOUGH = 0.25  # of the frame; a cover is no better for more
+EDGE = 0.01  # of the frame: an outline this near its edge may be cut off
+MISTAKEN = 0.65  # intersection over union with a pin: the place that the user gave to another object
 
 
-def without_rivals(found: Iterable[Placement]) -> list[Placement]:
-    """Of several claims on one place, the first. A thing within another, such as a label on a box, is no rival."""
-    kept: list[Placement] = []
-    for one in found:
-        if not any(
-            share_within(one.outline, other.outline) > RIVALS
-            if one.object_id == other.object_id
-            else overlap(one.outline, other.outline) > RIVALS
-            for other in kept
+def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
+    store = evidence.store
+    if not photos.is_present(store, photo_id):
+        return []
+    frame, repeat = frame_of(evidence, photo_id), repeats.repeat_of(store, photo_id)
+    found = recognised_in(store, photo_id)
+    if repeat:
+        end = evidence.end(fragments.region(store, photo_id, repeats.coinciding_fragment(store, photo_id, repeat.via)))
+        for place in sorted(places.places_in(store, repeat.via), key=lambda place: (-place.score, place.polygon)):
+            if (carried := carried_back(end, place.outline, frame)) is not None:
+                _add(evidence, found, Placement(place.object_id, carried, place.support))
+    for one in prototypes.in_photo(store, photo_id):
+        recognised = one.owner and one.vote and not one.verdict
+        if (
+            (object_id := one.seen_as)
+            and not recognised
+            and not _has(found, object_id, outline := outline_from(one.outline))
         ):
-            kept.append(one)
-    return kept
+            if _grows(evidence, object_id):
+                outline = completed(evidence, one, frame)
+            _add(evidence, found, Placement(object_id, outline, one.support))
+    sure = len(found)
+    if evidence.settings.rules != "paper":
+        found += grown(evidence, photo_id, [one for one in found if _grows(evidence, one.object_id)])
+    doubtful = {id(one) for one in found[sure:]}
 
-
-def vote_at(outline: Array, placements: Iterable[Placement]) -> int | None:
-    share, object_id = max(((overlap(outline, one.outline), one.object_id) for one in placements), default=(0, None))
-    return object_id if share > SAME_PLACE else None
-
-
-def are_enough(store: Store, group: int, votes: int) -> bool:
-    return votes >= min(ENOUGH_VOTES, graph.object_size(store, group) / 2)
-
-
-def owner_by_votes(store: Store, group: int) -> int | None:
-    vote, count = places.leading_vote(store, group)
-    return vote if are_enough(store, group, count) else None
-
-
-def derive_places(store: Store, photo_id: int) -> list[Place]:
-    found = without_rivals(examples.placements_in(store, photo_id))
-    for member in sorted(places.members_in(store, photo_id), key=lambda member: -area(member.outline)):
-        object_id = member.owner or member.group
-        taken = (
-            share_within(member.outline, other.outline) > RIVALS for other in found if other.object_id == object_id
-        )
-        if not (member.owner and member.vote) and not any(taken):
-            found.append(Placement(object_id, member.outline, member.support))
+    first = repeat.first if repeat else photo_id
+    occasion = (repeats.exif_time(store, first) or "")[:10] or str(first)
+    backdrops = _backdrops(evidence, photo_id)
     return sorted(
-        Place(one.object_id, json.dumps(to_list(one.outline), separators=(",", ":")), score(one.support))
-        for one in found
+        Place(
+            one.object_id,
+            json.dumps(to_list(one.outline), separators=(",", ":")),
+            score(one.support),
+            occasion,
+            fresh=not repeat and id(one) not in doubtful and _is_fresh(one.outline, backdrops, frame),
+            beauty=round(_beauty(one, frame) / (2 if id(one) in doubtful else 1), 4),
+        )
+        for one in _as_the_user_said(evidence, photo_id, found)
     )
 
 
-def settle_sightings(store: Store, photos: set[int], groups: Collection[int] = ()) -> None:
-    """Derive the sightings of some photos again, and log what that changes. `groups` have gained or lost members."""
-    if examples.example_ids(store):
-        photos = photos | _settle_owners(store, photos, set(groups))
-    gained: dict[int, list[int]] = defaultdict(list)
-    lost: dict[int, list[int]] = defaultdict(list)
-    was_seen: dict[int, bool] = {}
-    for photo_id in sorted(photos):
-        before, after = places.places_in(store, photo_id), derive_places(store, photo_id)
-        if before != after:
-            old, new = ({place.object_id for place in some} for some in (before, after))
-            for object_id in old ^ new:
-                was_seen.setdefault(object_id, places.is_seen(store, object_id))
-                (gained if object_id in new else lost)[object_id].append(photo_id)
-            places.put_places(store, photo_id, after)
-    for object_id in sorted(was_seen):
-        _log(store, object_id, was_seen[object_id], gained[object_id], lost[object_id])
+def _grows(evidence: Evidence, object_id: int) -> bool:
+    return evidence.settings.rules != "paper" and evidence.identity(object_id).kind == "object"
 
 
-def _settle_owners(store: Store, photos: set[int], groups: set[int]) -> set[int]:
-    """Returns the photos of the groups whose owner has changed."""
-    for photo_id in photos:
-        placements = without_rivals(examples.placements_in(store, photo_id))
-        for member in places.members_in(store, photo_id):
-            if (vote := vote_at(member.outline, placements)) != member.vote:
-                places.set_vote(store, member.prototype_id, vote)
-                groups.add(member.group)
-    changed = []
-    for group in sorted(groups):
-        # One that has gone keeps its owner, so that its id still leads there.
-        if graph.object_size(store, group) and (owner := owner_by_votes(store, group)) != places.owner_of(store, group):
-            if owner and places.is_seen(store, group):
-                graph.log(store, "merged", group, other=owner)
-            places.set_owner(store, group, owner)
-            changed.append(group)
-    return {prototype.photo_id for prototype in graph.prototypes_with(store, "object_id", changed)}
+def _has(found: list[Placement], object_id: int, outline: Array) -> bool:
+    return any(one.object_id == object_id and share_within(outline, one.outline) > SAME_PLACE for one in found)
 
 
-def _log(store: Store, object_id: int, was_seen: bool, gained: list[int], lost: list[int]) -> None:
-    if examples.examples_of(store, object_id) or (was_seen and places.is_seen(store, object_id)):
-        for event, photos in (("grew", gained), ("shrank", lost)):
-            for photo_id in photos:
-                graph.log(store, event, object_id, photo_id)
-    elif gained:
-        graph.log(store, "appeared", object_id, gained[-1])
-    elif graph.has_gone(store, object_id) and not places.owner_of(store, object_id):
-        graph.log(store, "went", object_id)
+def _add(evidence: Evidence, found: list[Placement], new: Placement) -> None:
+    """A place has one sighting of an object, and holds one object."""
+    rivals = (one for one in found if _grows(evidence, new.object_id) and _grows(evidence, one.object_id))
+    if not _has(found, new.object_id, new.outline) and all(
+        overlap(new.outline, one.outline) <= RIVALS for one in rivals
+    ):
+        found.append(new)
+
+
+def _as_the_user_said(evidence: Evidence, photo_id: int, found: list[Placement]) -> list[Placement]:
+    pins = standing_pins(evidence.store, photo_id)
+    for pin in pins:
+        if not pin.holds:
+            found = [one for one in found if not _has([one], pin.object_id, pin.outline)]
+    for pin in pins:
+        if pin.holds and not _has(found, pin.object_id, pin.outline):
+            found = [*found, Placement(pin.object_id, pin.outline, pin.support)]
+    claimed = [pin for pin in pins if pin.holds]
+    return [
+        one
+        for one in found
+        if any(_has([one], pin.object_id, pin.outline) for pin in claimed)
+        or not any(
+            evidence.identity(pin.object_id).kind == evidence.identity(one.object_id).kind
+            and overlap(pin.outline, one.outline) > MISTAKEN
+            for pin in claimed
+        )
+    ]
+
+
+def _backdrops(evidence: Evidence, photo_id: int) -> list[Array]:
+    """The outlines of the photo's prototypes that hold another."""
+    holding = {one.large for one in relations.in_photo(evidence.store, photo_id) if one.within}
+    return (
+        [outline_from(one.outline) for one in prototypes.having(evidence.store, "prototype_id", holding)]
+        if holding
+        else []
+    )
+
+
+def _is_fresh(outline: Array, backdrops: list[Array], frame: Array) -> bool:
+    """Whether it stands on a background that no other photo shows."""
+    size = area(outline)
+    return size < WIDE * area(frame) and not any(
+        area(other) > 2 * size and share_within(outline, other) > 0.5 for other in backdrops
+    )
+
+
+def _beauty(found: Placement, frame: Array) -> float:
+    """A good cover is well matched, large, and whole."""
+    low, high, size = found.outline.min(axis=0), found.outline.max(axis=0), frame.max(axis=0)
+    is_cut = (low < EDGE * size).any() or (high > (1 - EDGE) * size).any()
+    return score(found.support) * min(area(found.outline) / area(frame), LARGE_ENOUGH) ** 0.5 / (2 if is_cut else 1)

@@ -2,13 +2,13 @@
 
 from ..extraction import extract
 from ..matching.verification import score
-from ..objects.sightings import without_rivals
+from ..objects.owners import without_rivals
 from ..parts import Parts
 from ..photos.decode import ImageLike, load
 from ..polygons import to_list
 from ..recognition import recognise, recognise_example
 from ..results import Answer, Found
-from ..store import configuration, examples, listing, places
+from ..store import configuration, identities, listing, places
 from ..store.examples import Placement
 from ..workers import cores, libraries_on_one_thread, pool
 
@@ -28,15 +28,17 @@ def contains(parts: Parts, image: ImageLike) -> Answer[Found]:
         useful, by_photo = places.photos_with_places(store, offered), []
         for photo_id in [photo_id for photo_id in offered if photo_id in useful][:MATCHED]:
             known = cache.view(photo_id)
-            outlines = [(one.object_id, known.in_working(one.outline)) for one in places.places_in(store, photo_id)]
+            outlines = [(one.object_id, known.in_working(one.outline)) for one in places.objects_in(store, photo_id)]
             by_photo.append(threads.submit(recognise, known, outlines, view, settings.for_queries()))
         # What the user taught comes before what was discovered at the same place.
         direct, indirect = (
             _best_first([one for work in some for one in work.result()]) for some in (by_example, by_photo)
         )
+        direct = [one._replace(object_id=identities.successor(store, one.object_id)) for one in direct]
         found = [
-            Found(one.object_id, examples.name_of(store, one.object_id), to_list(one.outline), score(one.support))
+            Found(one.object_id, identity.name, to_list(one.outline), score(one.support))
             for one in _best_first(without_rivals(direct + indirect))
+            if not (identity := identities.identity(store, one.object_id)).hidden
         ]
     return Answer(found, too_little_texture=not found and not features.has_texture(settings))
 

@@ -11,7 +11,7 @@ from ..matching.carrying import carry
 from ..parts import Parts
 from ..polygons import overlap, share_within
 from ..settings import Settings
-from ..store import graph
+from ..store import fragments
 
 HOP = 0.85  # the share of its support that a hit passes on to one reached through it
 SURE_SHARE = 0.7  # of min_inliers; a few letters in one typeface have less support than this
@@ -38,7 +38,7 @@ def is_sure(lead: Lead, settings: Settings) -> bool:
 class Expansion:
     def __init__(self, parts: Parts, settings: Settings) -> None:
         self._store, self._cache, self._settings = parts.store, parts.cache, settings
-        self._heap: list[tuple[float, int, Lead, graph.Link | None]] = []
+        self._heap: list[tuple[float, int, Lead, fragments.Link | None]] = []
         self._order = itertools.count()
         self._found: dict[int, list[Lead]] = defaultdict(list)
 
@@ -55,7 +55,7 @@ class Expansion:
             elif self._is_new(lead, full):
                 self._found[lead.photo_id].append(lead)
                 yield lead
-                for link in [] if full else graph.links_from(self._store, lead.photo_id):
+                for link in [] if full else fragments.links_from(self._store, lead.photo_id):
                     self._push(HOP * min(lead.support, link.support), lead, link)
 
     def _is_new(self, lead: Lead, full: bool) -> bool:
@@ -63,8 +63,8 @@ class Expansion:
             return not full
         return all(share_within(lead.outline, other.outline) < 0.5 for other in self._found[lead.photo_id])
 
-    def _follow(self, lead: Lead, link: graph.Link) -> None:
-        views, pairs = map(self._cache.view, (lead.photo_id, link.photo_id)), graph.inliers_of(self._store, link)
+    def _follow(self, lead: Lead, link: fragments.Link) -> None:
+        views, pairs = map(self._cache.view, (lead.photo_id, link.photo_id)), fragments.inliers_of(self._store, link)
         if carried := carry(next(views), next(views), lead.seen, pairs, self._settings):
             outline = carried.outline if carried.is_whole else carried.seen
             if reached := self._in_context(Lead(link.photo_id, outline, carried.seen, carried.support, lead.mirrored)):
@@ -79,19 +79,18 @@ class Expansion:
         """
         if not is_sure(lead, self._settings):
             return None
-        seen, regions = (
-            self._cache.view(lead.photo_id).in_photo(lead.seen),
-            graph.regions_in(self._store, lead.photo_id),
+        seen = self._cache.view(lead.photo_id).in_photo(lead.seen)
+        better = fragments.better_outlines(self._store, lead.photo_id, lead.support)
+        here = (
+            (support, share)
+            for support, data in better
+            if (share := overlap(fragments.outline_from(data), seen)) > SAME_PLACE
         )
-        better = sorted(
-            (one for one in regions if one.active and one.support > lead.support), key=lambda one: -one.support
-        )
-        here = ((one.support, share) for one in better if (share := overlap(one.outline, seen)) > SAME_PLACE)
         usual, share = next(itertools.islice(here, SEVERAL - 1, None), (lead.support, 1))
         kept = max(LEAST_KEPT, lead.support / usual)
         if kept == LEAST_KEPT and share < MARK and lead.support < 2 * self._settings.min_inliers:
             return None
         return lead._replace(support=kept * lead.support)
 
-    def _push(self, support: float, lead: Lead, link: graph.Link | None = None) -> None:
+    def _push(self, support: float, lead: Lead, link: fragments.Link | None = None) -> None:
         heapq.heappush(self._heap, (-support, next(self._order), lead, link))

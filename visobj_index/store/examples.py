@@ -1,13 +1,14 @@
 """Enrolled examples, and the places in photos where they were recognised."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..compiled import Array
 from ..extraction import Features
 from ..features.keypoints import Keypoints
 from ..features.view import View
-from .database import Store
-from .graph import outline_bytes, outline_from
+from .database import CHOSEN, Store, among
+from .fragments import outline_bytes, outline_from
 
 
 class Example(NamedTuple):
@@ -55,16 +56,16 @@ def pixels_of(store: Store, example_id: int) -> bytes:
     return store.value("select pixels from visobj_examples where example_id = ?", example_id)
 
 
-def object_named(store: Store, name: str) -> int | None:
-    return store.value("select object_id from visobj_identities where name = ?", name)
+def drop_examples(store: Store, example_ids: Iterable[int]) -> set[int]:
+    """Returns the photos in which they were recognised."""
+    chosen = among(example_ids)
+    store.run(f"delete from visobj_examples where example_id {CHOSEN}", chosen)
+    return set(store.column(f"delete from visobj_placements where example_id {CHOSEN} returning photo_id", chosen))
 
 
-def set_name(store: Store, object_id: int, name: str) -> None:
-    store.run("update visobj_identities set name = ? where object_id = ?", name, object_id)
-
-
-def name_of(store: Store, object_id: int) -> str | None:
-    return store.value("select name from visobj_identities where object_id = ?", object_id)
+def photos_showing(store: Store, objects: Iterable[int]) -> set[int]:
+    sql = f"select photo_id from visobj_placements join visobj_examples using (example_id) where object_id {CHOSEN}"
+    return set(store.column(sql, among(objects)))
 
 
 def put_placement(store: Store, photo_id: int, example_id: int, outline: Array, support: float) -> None:

@@ -3,27 +3,39 @@
 import json
 import os
 from dataclasses import asdict, replace
+from typing import Any
 
 from ..errors import EmptyIndex, UnknownObject
-from ..results import Event, Problem, Sighting, Status, VisualObject
-from . import configuration, files
+from ..results import Edit, Event, Problem, Sighting, Status, VisualObject
+from . import configuration, files, identities
 from .database import Store
 
-_OBJECTS = "select object_id, name, kind, parent_id, photos, first_seen, last_seen from visobj_objects"
+_OBJECTS = f"select {', '.join(VisualObject.__annotations__)} from visobj_all_objects"
 _PATH = "cast(folders.raw_path || files.raw_name as blob)"
+_RESTING = (
+    "select count(distinct fragment_id) from visobj_contents cross join visobj_regions using (photo_id)"
+    " where not present"
+)
 _FILES = "visobj_files as files join visobj_folders as folders using (folder_id)"
 
 
-def objects(store: Store, kind: str | None, min_photos: int) -> list[VisualObject]:
+def objects(store: Store, kind: str | None, min_photos: int, hidden: bool) -> list[VisualObject]:
     rows = store.run(
-        f"{_OBJECTS} where kind = coalesce(?, kind) and photos >= ? order by photos desc, object_id",
-        *(kind, min(min_photos, 2**62)),
+        f"{_OBJECTS} where kind = coalesce(?, kind) and photos >= ? and hidden = ? order by merit desc, object_id",
+        *(kind, min(min_photos, 2**62), hidden),
     )
-    return [VisualObject(*row) for row in rows]
+    return list(map(object_from, rows))
 
 
 def object_with(store: Store, object_id: int) -> VisualObject:
-    return VisualObject(*store.rows(f"{_OBJECTS} where object_id = ?", object_id)[0])
+    if not (rows := store.rows(f"{_OBJECTS} where object_id = ?", object_id)):
+        raise UnknownObject(f"object {object_id} has gone: too few of its photos are left")
+    return object_from(rows[0])
+
+
+def object_from(row: tuple[Any, ...]) -> VisualObject:
+    *fields, polygon, hidden = row
+    return VisualObject(*fields, cover_polygon=polygon and json.loads(polygon), hidden=bool(hidden))  # type: ignore[misc]
 
 
 def resolve(store: Store, reference: int | str) -> int:
@@ -31,15 +43,27 @@ def resolve(store: Store, reference: int | str) -> int:
     text = files.readable(os.fsencode(str(reference)))
     number = int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else None
     object_id = store.value("select object_id from visobj_identities where object_id = ?", number)
-    object_id = object_id or store.value("select object_id from visobj_identities where name = ?", text)
-    if not object_id:
+    if not (object_id := object_id or identities.named(store, text)):
         raise UnknownObject(f"there is no object {text}; `visobj objects` lists them")
-    successor = "select coalesce(merged_into, owner) from visobj_identities where object_id = ?"
-    while later := store.value(successor, object_id):
-        object_id = later
-    if not store.value("select prototypes or name is not null from visobj_identities where object_id = ?", object_id):
+    object_id = identities.successor(store, object_id)
+    if not store.rows("select 1 from visobj_all_objects where object_id = ?", object_id):
         raise UnknownObject(f"object {text} has gone: too few of its photos are left")
     return object_id
+
+
+def photo_at(store: Store, path: bytes) -> int | None:
+    found = (
+        files.file_at(store, one.folder_id, path[len(one.path) :])
+        for one in files.folders(store)
+        if path.startswith(one.path)
+    )
+    return next((file.photo_id for file in found if file), None)
+
+
+def edits(store: Store, limit: int = -1) -> list[Edit]:
+    """The newest first."""
+    sql = "select edit_id, at, action, object_id, detail from visobj_edits order by edit_id desc limit ?"
+    return [Edit(*row) for row in store.run(sql, limit)]
 
 
 def require_photos(store: Store) -> None:
@@ -61,8 +85,9 @@ def path_and_date(store: Store, photo_id: int) -> tuple[str, str]:
 
 def sightings(store: Store, object_id: int) -> list[Sighting]:
     rows = store.run(
-        "select object_id, name, kind, photo_id, path, taken_at, polygon, score from visobj_sightings"
-        " where object_id = ? order by taken_at, path",
+        "select object_id, name, kind, photo_id, path, taken_at, polygon, score"
+        " from visobj_identities join visobj_places using (object_id) join visobj_photos using (photo_id)"
+        " where object_id = ? and status = 'indexed' order by taken_at, path",
         object_id,
     )
     return [
@@ -101,11 +126,9 @@ def status(store: Store) -> Status:
         photos=store.value("select count(*) from visobj_contents where present"),
         files=counts.get("indexed", 0),
         missing=store.value("select count(*) from visobj_contents where not present"),
-        fragments=store.value("select count(*) from visobj_regions where prototype_id is not null") // 2,
+        fragments=store.value("select count(*) from visobj_fragments") - store.value(_RESTING),
         prototypes=store.value("select count(*) from visobj_prototypes where fragments >= ?", settings.min_fragments),
-        objects=store.value(
-            "select count(*) from visobj_identities where (prototypes and owner is null) or name is not null"
-        ),
+        objects=store.value("select count(*) from visobj_objects where kind = 'object'"),
         versions={name: store.meta(f"{name}_version") for name in ("schema", "features", "vocabulary")},
         settings=asdict(settings),
         folders=[os.path.normpath(os.fsdecode(folder.path)) for folder in folders],

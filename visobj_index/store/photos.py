@@ -82,7 +82,7 @@ def forget(store: Store, photo_ids: list[int]) -> None:
 
 def clear(store: Store) -> None:
     """Forget every photo. The paths of those that were present stay, marked so that a scan reads them again."""
-    for table in ("contents", "keypoints", "segments", "fragments", "regions", "placements"):
+    for table in ("contents", "keypoints", "segments", "fragments", "regions", "placements", "repeats"):
         store.run(f"delete from visobj_{table}")
     store.run("delete from visobj_files where status = 'missing'")
     store.run("update visobj_files set status = 'failed', photo_id = null, retry = 'always'")
@@ -108,3 +108,7 @@ def drop_segments(store: Store, first_photo: int, last_photo: int) -> None:
 
 def put_segment(store: Store, row: SegmentRow) -> None:
     store.run("insert into visobj_segments values (?, ?, ?, ?)", *row)
+
+
+def is_present(store: Store, photo_id: int) -> bool:
+    return bool(store.value("select present from visobj_contents where photo_id = ?", photo_id))

@@ -1,4 +1,4 @@
-"""Sightings as users see them, and which enrolled object each group of prototypes belongs to."""
+"""Sightings as users see them, and what a list shows of each object."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,8 @@ from ..compiled import Array
 from ..matching.verification import support_for
 from ..polygons import hull
 from .database import CHOSEN, Store, among
-from .graph import outline_from
+from .fragments import BOTH_PRESENT, outline_from
+from .prototypes import Prototype, columns
 
 
 class Place(NamedTuple):
@@ -19,6 +20,9 @@ class Place(NamedTuple):
     object_id: int
     polygon: str  # JSON
     score: float
+    occasion: str = ""
+    fresh: bool = False
+    beauty: float = 0.0
 
     @property
     def support(self) -> float:
@@ -29,60 +33,43 @@ class Place(NamedTuple):
         return hull(np.array(json.loads(self.polygon)))
 
 
-class Member(NamedTuple):
-    """A prototype in a k-edge-connected group."""
-
-    prototype_id: int
-    group: int
-    owner: int | None  # the enrolled object that the group is
-    vote: int | None  # the enrolled object that was recognised where this prototype lies
-    outline: Array
-    support: float
+class Tally(NamedTuple):
+    photos: int
+    occasions: int
+    backgrounds: int
+    score: float  # the mean
 
 
-def members_in(store: Store, photo_id: int) -> list[Member]:
-    rows = store.run(
-        "select prototype_id, object_id, owner, vote, outline, support from visobj_prototypes"
-        " join visobj_identities using (object_id) where photo_id = ? order by support desc, outline",
-        photo_id,
-    )
-    return [
-        Member(number, group, owner, vote, outline_from(data), support)
-        for number, group, owner, vote, data, support in rows
-    ]
-
-
-def set_vote(store: Store, prototype_id: int, vote: int | None) -> None:
-    store.run("update visobj_prototypes set vote = ? where prototype_id = ?", vote, prototype_id)
-
-
-def leading_vote(store: Store, group: int) -> tuple[int | None, int]:
-    """The enrolled object that most of a group's prototypes lie on, and how many do."""
-    sql = "select vote, count(*) from visobj_prototypes where object_id = ? and vote group by 1 order by 2 desc, 1"
-    return next(store.run(sql, group), (None, 0))
-
-
-def owner_of(store: Store, group: int) -> int | None:
-    return store.value("select owner from visobj_identities where object_id = ?", group)
-
-
-def set_owner(store: Store, group: int, owner: int | None) -> None:
-    store.run("update visobj_identities set owner = ? where object_id = ?", owner, group)
+_FIELDS = ", ".join(Place._fields)
+_IS_SOURCE = (
+    "far.fragments > 1 and (select kind from visobj_identities"
+    " where object_id = coalesce(nullif(max(far.verdict, 0), 0), far.owner, far.object_id)) = 'object'"
+)
+_LACKS_IT = "not exists (select 1 from visobj_prototypes where object_id = far.object_id and photo_id = regions.{})"
 
 
 def places_in(store: Store, photo_id: int) -> list[Place]:
-    sql = "select object_id, polygon, score from visobj_places where photo_id = ? order by 1, 2"
+    sql = f"select {_FIELDS} from visobj_places where photo_id = ? order by 1, 2"
     return list(map(Place._make, store.run(sql, photo_id)))
+
+
+def objects_in(store: Store, photo_id: int) -> list[Place]:
+    """Those of the kind `object` that are not hidden."""
+    sql = f"select {_FIELDS} from visobj_places join visobj_identities using (object_id) where photo_id = ?"
+    return list(map(Place._make, store.run(f"{sql} and kind = 'object' and not hidden order by 1, 2", photo_id)))
 
 
 def put_places(store: Store, photo_id: int, places: Iterable[Place]) -> None:
     store.run("delete from visobj_places where photo_id = ?", photo_id)
-    store.run_many("insert into visobj_places values (?, ?, ?, ?)", ((photo_id, *place) for place in places))
+    store.run_many(
+        f"insert into visobj_places (photo_id, {_FIELDS}) values (?, ?, ?, ?, ?, ?, ?)",
+        ((photo_id, *place) for place in places),
+    )
 
 
 def places_of(store: Store, object_id: int) -> list[tuple[int, Place]]:
     """With their photos, the best supported first."""
-    sql = "select photo_id, object_id, polygon, score from visobj_places where object_id = ? order by score desc, 1"
+    sql = f"select photo_id, {_FIELDS} from visobj_places where object_id = ? order by score desc, 1, polygon"
     return [(row[0], Place._make(row[1:])) for row in store.run(sql, object_id)]
 
 
@@ -90,19 +77,68 @@ def is_seen(store: Store, object_id: int) -> bool:
     return bool(store.rows("select 1 from visobj_places where object_id = ? limit 1", object_id))
 
 
+def objects_seen(store: Store) -> set[int]:
+    return set(store.column("select distinct object_id from visobj_places"))
+
+
 def photos_with_places(store: Store, photos: Iterable[int]) -> set[int]:
-    return set(store.column(f"select photo_id from visobj_places where photo_id {CHOSEN}", among(photos)))
+    """Those of the photos that show a listed object."""
+    sql = f"select photo_id from visobj_places join visobj_identities using (object_id) where photo_id {CHOSEN}"
+    return set(store.column(f"{sql} and +kind = 'object' and not hidden", among(photos)))
+
+
+def sources_for(store: Store, photo_id: int) -> list[tuple[int, Prototype]]:
+    """Each fragment of a photo with each prototype, in the other photo, of an object that this one has none of."""
+    rows = store.run(
+        f"select regions.fragment_id, {columns('far')} from visobj_regions as regions"
+        " cross join visobj_prototypes as far on far.photo_id = other_photo"
+        " where regions.photo_id = ? and nature != 'overlay' and far.object_id + 0"
+        f" and {_LACKS_IT.format('photo_id')} and {_IS_SOURCE} and {BOTH_PRESENT} order by 1, far.lead",
+        photo_id,
+    )
+    return [(row[0], Prototype._make(row[1:])) for row in rows]
+
+
+def photos_lacking(store: Store, prototypes: Iterable[int]) -> set[int]:
+    """The photos that these are sources for."""
+    return set(
+        store.column(
+            "select other_photo from visobj_prototypes as far"
+            " cross join visobj_regions as regions on regions.photo_id = far.photo_id"
+            f" where far.prototype_id {CHOSEN} and far.object_id and {_IS_SOURCE}"
+            f" and {_LACKS_IT.format('other_photo')}",
+            among(prototypes),
+        )
+    )
+
+
+def tally(store: Store, object_id: int) -> Tally:
+    (row,) = store.rows(
+        "select count(distinct photo_id), count(distinct occasion), count(distinct photo_id) filter (where fresh),"
+        " avg(score) from visobj_places where object_id = ?",
+        object_id,
+    )
+    return Tally._make(row)
+
+
+def put_summary(store: Store, object_id: int, counts: Tally, merit: float) -> None:
+    store.run("delete from visobj_summaries where object_id = ?", object_id)
+    store.run(
+        "insert into visobj_summaries select ?1, ?2, ?3, ?4, photo_id, polygon from visobj_places where rowid ="
+        " (select rowid from visobj_places where object_id = ?1 order by beauty desc, photo_id, score limit 1)",
+        *(object_id, counts.photos, counts.occasions, merit),
+    )
 
 
 def discovered(store: Store) -> Iterator[tuple[bytes, int, Array]]:
-    """The photo's digest, the object and the outline of each prototype and sighting of what was not enrolled.
+    """The photo's digest, the object and the outline of each prototype and sighting of what is not kept.
 
     Either would do in a sound index. A repair may have only one of them.
     """
     for table, column in (("prototypes", "outline"), ("places", "polygon")):
         rows = store.run(
             f"select digest, object_id, {column} from visobj_{table} join visobj_contents using (photo_id)"
-            " where object_id and object_id not in (select object_id from visobj_examples)"
+            " where object_id and object_id not in (select object_id from visobj_identities where kept)"
         )
         for digest, object_id, data in rows:
             yield digest, object_id, outline_from(data) if table == "prototypes" else Place(object_id, data, 0).outline

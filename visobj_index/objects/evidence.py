@@ -1,0 +1,111 @@
+"""The stored fragments as geometry, and the record of what one update has changed."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from ..compiled import Array
+from ..features.view import View
+from ..matching.homography import local_map
+from ..polygons import inside, rescale
+from ..settings import Settings
+from ..store import fragments, identities
+from ..store.database import Store
+from ..store.fragments import Region
+from ..store.identities import Identity
+
+VOTERS = 8  # the best supported fragments of a prototype speak for it
+Views = Callable[[int], View]
+
+
+class End:
+    """One end of a fragment, in pixels of its photo."""
+
+    def __init__(self, region: Region, views: Views) -> None:
+        self.region, self._views = region, views
+        self.support, self.area = region.support, region.area
+        self.rank = -region.support, region.fragment_id
+
+    @cached_property
+    def outline(self) -> Array:
+        return fragments.outline_from(self.region.outline)
+
+    @cached_property
+    def map(self) -> Array:
+        return fragments.map_from(self.region.map)
+
+    @cached_property
+    def pairs(self) -> Array:
+        return fragments.pairs_from(self.region.inliers, self.region.side)
+
+    @cached_property
+    def points(self) -> Array:
+        view = self._views(self.region.photo_id)
+        return rescale(view.keypoints.regions[self.pairs[:, 0], :2], view.keypoints.size, view.size).astype("f4")
+
+    @cached_property
+    def motion(self) -> tuple[complex, complex, complex]:
+        """The middle of the inliers, where that goes in the other photo, and the turn and zoom there."""
+        x, y = self.points.mean(axis=0).tolist()
+        u, v, (a, b, c, d) = local_map(self.map, x, y)
+        return complex(x, y), complex(u, v), complex(a + d, c - b) / 2
+
+    def count_in(self, outline: Array) -> int:
+        return int(inside(outline, self.points).sum())
+
+    def share_in(self, outline: Array) -> float:
+        return self.count_in(outline) / len(self.points)
+
+
+@dataclass
+class Changes:
+    """Each step notes here what the later ones must look at again."""
+
+    reshaped: set[int] = field(default_factory=set)  # prototypes with other voters
+    renewed: set[int] = field(default_factory=set)  # those with another lead, or newly with enough fragments or not
+    relinked: set[int] = field(default_factory=set)  # those that gained or lost a link
+    dropped: dict[int, int | None] = field(default_factory=dict)  # those that are no more, each with its group
+    retied: set[int] = field(default_factory=set)  # those that gained an edge
+    loosened: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # by group, those that lost one
+    sources: set[int] = field(default_factory=set)  # those from which an object may grow differently now
+    surveyed: set[int] = field(default_factory=set)  # photos in which a prototype was reshaped or dropped
+    led_anew: set[int] = field(default_factory=set)  # photos in which one was renewed or dropped
+    bereft: set[int] = field(default_factory=set)  # photos that are no longer the source that they were
+    regrouped: set[int] = field(default_factory=set)  # photos in which one changed its group
+    photos: set[int] = field(default_factory=set)  # those whose sightings are to be derived again
+    groups: set[int] = field(default_factory=set)  # those that gained or lost members
+    former_kinds: dict[int, str] = field(default_factory=dict)
+    summaries: set[int] = field(default_factory=set)  # objects to sum up again even if no sighting changes
+
+
+class Evidence:
+    """What the steps of one update share."""
+
+    def __init__(self, store: Store, views: Views, settings: Settings) -> None:
+        self.store, self.view, self.settings = store, views, settings
+        self.changes = Changes()
+        self._end = lru_cache(8192)(lambda region: End(region, views))
+        self._voters: dict[int, list[End]] = {}
+        self._identities: dict[int, Identity] = {}
+
+    def end(self, region: Region) -> End:
+        return self._end(region)
+
+    def voters(self, prototype_id: int, anew: bool = False) -> list[End]:
+        """The best supported first."""
+        if anew or prototype_id not in self._voters:
+            if len(self._voters) > 4096:
+                self._voters.clear()
+            self._voters[prototype_id] = list(map(self.end, fragments.best_of(self.store, prototype_id, VOTERS)))
+        return self._voters[prototype_id]
+
+    def identity(self, object_id: int) -> Identity:
+        """Only for use after the groups have their ids."""
+        if object_id not in self._identities:
+            self._identities[object_id] = identities.identity(self.store, object_id)
+        return self._identities[object_id]
+
+    def change_identity(self, object_id: int, **values: object) -> None:
+        identities.change(self.store, object_id, **values)
+        self._identities.pop(object_id, None)

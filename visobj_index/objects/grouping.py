@@ -1,0 +1,79 @@
+"""Step C: which fragments of one photo cover the same thing. Each group is named by its lead, the best supported."""
+
+import math
+from collections import defaultdict
+
+from ..compiled import Array
+from ..polygons import area, common_area
+from ..settings import Settings
+from ..store import fragments
+from ..store.prototypes import Prototype
+from .evidence import End, Evidence
+
+Leads = dict[End, int]  # for each end that was looked at, the fragment that leads its group
+
+
+def same_thing(one: Array, other: Array, settings: Settings) -> bool:
+    """Eq. 4: the outlines are of like size, and most of the smaller lies in the larger."""
+    smaller, larger = sorted((area(one), area(other)))
+    return smaller > settings.area_ratio * larger and common_area(one, other) > settings.intersection_ratio * smaller
+
+
+def by_components(evidence: Evidence, photo_id: int, loose: list[End], lapsed: list[End]) -> Leads:
+    """The paper's rule: the connected components under Eq. 4. Those that only gain are not taken apart."""
+    reduced, gone = {end.region.prototype_id for end in lapsed}, {end.rank for end in lapsed}
+    whole: dict[int | None, list[End]] = defaultdict(list)
+    for end in map(evidence.end, fragments.assigned(evidence.store, photo_id, math.inf)):
+        if end.rank not in gone:
+            (loose if end.region.prototype_id in reduced else whole[end.region.prototype_id]).append(end)
+    groups = list(whole.values())
+    for end in loose:
+        joined, apart = [end], []
+        for members in groups:
+            if any(same_thing(end.outline, member.outline, evidence.settings) for member in members):
+                joined += members
+            else:
+                apart.append(members)
+        groups = [*apart, joined]
+    leads = [min(end.rank for end in members)[1] for members in groups]
+    return {end: lead for lead, members in zip(leads, groups) for end in members}
+
+
+def by_leads(evidence: Evidence, photo_id: int, before: list[Prototype], loose: list[End], lapsed: list[End]) -> Leads:
+    """From the best supported down, a fragment joins the lead that it is most like, or becomes one.
+
+    Components would chain a brand mark to its carton, and that to the shelf. Here nothing chains, and a change
+    moves only what has less support than a lead that came or went.
+    """
+    settings, gone = evidence.settings, {end.rank for end in lapsed}
+    leads = [evidence.end(fragments.region(evidence.store, photo_id, one.lead)) for one in before]
+    cut = min((lead.rank for lead in leads if lead.rank in gone), default=(math.inf, 0))
+    found: Leads = {}
+    for end in sorted(loose, key=lambda end: end.rank):
+        if end.rank > cut or not (lead := _likest(end, leads, settings)):
+            cut = min(cut, end.rank)
+            break
+        found[end] = lead.region.fragment_id
+    leads = [lead for lead in leads if lead.rank < cut]
+    others = map(evidence.end, fragments.assigned(evidence.store, photo_id, -cut[0]))
+    for end in sorted((*loose, *others), key=lambda end: end.rank):
+        if end.rank >= cut and end.rank not in gone:
+            if not (lead := _likest(end, leads, settings)):
+                leads.append(lead := end)
+            found[end] = lead.region.fragment_id
+    return found
+
+
+def _likest(end: End, leads: list[End], settings: Settings) -> End | None:
+    """Eq. 4 on inliers, not areas: the outline of a backdrop surrounds things that it does not match."""
+    best, most = None, settings.intersection_ratio
+    for lead in leads:
+        if (
+            lead.rank < end.rank
+            and min(lead.area, end.area) > settings.area_ratio * max(lead.area, end.area)
+            and (lead.region.nature == "overlay") == (end.region.nature == "overlay")
+            and (share := end.share_in(lead.outline)) > most
+            and (share := min(share, lead.share_in(end.outline))) > most
+        ):
+            best, most = lead, share
+    return best

@@ -1,0 +1,104 @@
+"""Growth: an outline is completed from the other views of its object, and carried to photos with no prototype of it."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from ..compiled import Array
+from ..matching.carrying import carry
+from ..matching.homography import project
+from ..polygons import area, clip, consensus, hull, inside, share_within
+from ..store import fragments, places, prototypes
+from ..store.examples import Placement
+from ..store.fragments import outline_from
+from ..store.prototypes import Prototype
+from .evidence import End, Evidence
+
+OTHER_VIEWS = 6
+REACHING = 0.4  # the outline goes as far out as this share of the views do
+MOST_GAIN = 4  # times its own area; more is a map that has run wild
+LEAST_INLIERS = 6
+LEAST_SUPPORT = 2.5
+SURE_SHARE = 0.2  # of the source's standard. A match with less may be a look-alike, unless the light says not
+SAME_LIGHT, SPANNED = 0.4, 0.5
+TAKEN = 0.2  # of its inliers, in another object of like size
+LIKE_SIZE = 6
+SAME_PLACE = 0.3  # of the smaller outline
+
+
+def frame_of(evidence: Evidence, photo_id: int) -> Array:
+    width, height = evidence.view(photo_id).size
+    return hull(np.array([[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]]))
+
+
+def carried_back(end: End, outline: Array, frame: Array) -> Array | None:
+    """From the other photo of a fragment to the frame of this one."""
+    model = np.linalg.pinv(end.map)
+    depths = outline @ model[2, :2] + model[2, 2]
+    if not (depths * depths[0] > 0).all():
+        return None
+    kept = clip(hull(project(model, outline)), frame)
+    return hull(kept) if len(kept) > 2 and area(kept) else None
+
+
+def completed(evidence: Evidence, prototype: Prototype, frame: Array) -> Array:
+    """Keypoints stop short of a thing's edge, and glare hides some, but in each view at other places."""
+    outline, far = outline_from(prototype.outline), prototypes.far_ends(evidence.store, prototype)
+    views = [outline]
+    for end in evidence.voters(prototype.prototype_id):
+        other = far[end.region.fragment_id]
+        if other.object_id == prototype.object_id and len(views) <= OTHER_VIEWS:
+            carried = carried_back(end, outline_from(other.lead_outline), frame)
+            if carried is not None and area(carried) < MOST_GAIN * area(outline):
+                views.append(carried)
+    return consensus(views, REACHING)
+
+
+def grown(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Placement]:
+    """The objects that the photo's fragments reach in other photos, scene-sized ones included, beside the known."""
+    offers: dict[int, list[tuple[float, int, int, End, Prototype]]] = defaultdict(list)
+    ends: dict[int, tuple[End, Array]] = {}
+    for fragment_id, source in places.sources_for(evidence.store, photo_id):
+        if not (object_id := source.seen_as) or any(one.object_id == object_id for one in known):
+            continue
+        if fragment_id not in ends:
+            end = evidence.end(fragments.region(evidence.store, photo_id, fragment_id))
+            ends[fragment_id] = end, project(end.map, end.points).astype(np.float32)
+        end, landed = ends[fragment_id]
+        chosen = inside(outline_from(source.outline), landed)
+        if (count := np.count_nonzero(chosen)) >= LEAST_INLIERS and not _is_taken(end.points[chosen], known):
+            offers[object_id].append((end.support * count / len(chosen), fragment_id, source.lead, end, source))
+    found = []
+    for object_id, some in offers.items():
+        tried = (
+            _carry(evidence, end, source, support)
+            for support, _, _, end, source in sorted(some, key=lambda one: one[:3], reverse=True)[:3]
+        )
+        if result := next(filter(None, tried), None):
+            found.append(Placement(object_id, *result))
+    kept: list[Placement] = []
+    for one in sorted(found, key=lambda one: (-one.support, one.outline.tobytes())):
+        if not any(share_within(one.outline, other.outline) > 0.5 and _is_like(one.outline, other) for other in kept):
+            kept.append(one)
+    return kept
+
+
+def _is_like(outline: Array, other: Placement) -> bool:
+    return area(other.outline) < LIKE_SIZE * area(outline)
+
+
+def _is_taken(points: Array, known: list[Placement]) -> bool:
+    return any(inside(one.outline, points).mean() > TAKEN and _is_like(hull(points), one) for one in known)
+
+
+def _carry(evidence: Evidence, end: End, source: Prototype, support: float) -> tuple[Array, float] | None:
+    there, here = evidence.view(source.photo_id), evidence.view(end.region.photo_id)
+    outline, pairs = there.in_working(outline_from(source.outline)), np.ascontiguousarray(end.pairs[:, ::-1])
+    carried = carry(there, here, outline, pairs, replace(evidence.settings, min_inliers=LEAST_INLIERS))
+    if not carried or carried.support < LEAST_SUPPORT or not carried.is_whole:
+        return None
+    proven = carried.likeness.light * carried.likeness.trust >= SAME_LIGHT and carried.coverage > SPANNED
+    if support < SURE_SHARE * source.standard and not proven:
+        return None
+    return here.in_photo(carried.outline), carried.support

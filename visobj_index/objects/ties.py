@@ -1,0 +1,113 @@
+"""Which links are edges of the graph. The paper takes every fragment; that joins all the products of a brand.
+
+A link binds two prototypes if it is about as good as the matches that each is known to have. A prototype with too few
+such links hangs on its anchor, the one that it matches best. It is then a leaf, and no path runs through it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice
+
+from ..settings import Settings
+from ..store import ties
+from ..store.ties import Node, Pair
+from .evidence import Evidence
+
+BINDING = 0.6  # of the higher standard of its two ends
+CHANCE = 25  # places by which good matches of one thing differ anyway; so among faint ones, every link binds
+LEAST_BINDING = 4  # support
+HANGING = 0.35  # of its anchor's standard
+LEAST_HANGING = 3
+CHUNK = 2000  # prototypes whose links are in memory at once
+
+
+def settle_ties(evidence: Evidence) -> None:
+    store, changes = evidence.store, evidence.changes
+    orphans = ties.ties_of(store, changes.dropped)
+    ties.put_ties(store, dict.fromkeys(orphans, 0))
+    for group in filter(None, changes.dropped.values()):
+        changes.loosened[group] |= set()
+    for own, other in orphans:
+        if former := changes.dropped[own]:
+            changes.loosened[former].add(other)
+
+    dirty = (changes.relinked | changes.renewed | {other for _, other in orphans}) - changes.dropped.keys()
+    regraded = set(changes.renewed)
+    if evidence.settings.rules != "paper":
+        moved = ties.settle_anchors(store, dirty) | changes.reshaped
+        near = ties.anchored_on(store, moved)
+        regraded |= ties.settle_standards(store, moved | near | ties.anchored_on(store, near))
+        changes.sources |= regraded
+        dirty |= moved | regraded
+        neighbours = {other for some in _chunks(regraded) for _, other, _, _ in ties.links(store, some)}
+        for some in _chunks(dirty | neighbours):
+            dirty |= _settle_bound(evidence, some)
+    for some in _chunks(dirty):
+        _retie(evidence, some)
+
+
+def _chunks(prototypes: set[int]) -> Iterable[list[int]]:
+    rest = iter(sorted(prototypes))
+    return iter(lambda: list(islice(rest, CHUNK)), [])
+
+
+def _binding(evidence: Evidence, prototypes: list[int]) -> tuple[dict[int, Node], dict[int, set[int]]]:
+    """These prototypes and their neighbours, and the ones that a link binds each to."""
+    links, settings = ties.links(evidence.store, prototypes), evidence.settings
+    nodes = ties.nodes(evidence.store, {*prototypes, *(link[1] for link in links)})
+    partners: dict[int, set[int]] = defaultdict(set)
+    for own, other, support, alike in links:
+        if _binds(nodes[own], nodes[other], support, alike, settings):
+            partners[own].add(other)
+    return nodes, partners
+
+
+def _binds(one: Node, other: Node, support: float, alike: bool, settings: Settings) -> bool:
+    if one.fragments < settings.min_fragments or other.fragments < settings.min_fragments:
+        return False
+    if alike or one.overlay or settings.rules == "paper":
+        return True
+    return support >= LEAST_BINDING and support >= BINDING * max(one.standard, other.standard) - CHANCE
+
+
+def _settle_bound(evidence: Evidence, prototypes: list[int]) -> set[int]:
+    """Returns those for which it has changed."""
+    nodes, partners = _binding(evidence, prototypes)
+    bound = {
+        own: len(partners[own]) >= evidence.settings.k and nodes[own].anchor in partners[own] for own in prototypes
+    }
+    changed = {own for own in prototypes if bound[own] != nodes[own].bound}
+    ties.set_bound(evidence.store, ((bound[own], own) for own in changed))
+    return changed
+
+
+def _retie(evidence: Evidence, prototypes: list[int]) -> None:
+    store, settings, changes = evidence.store, evidence.settings, evidence.changes
+    (nodes, partners), chosen = _binding(evidence, prototypes), set(prototypes)
+    paper = settings.rules == "paper"
+    after: dict[Pair, int] = {
+        (own, other): 1
+        for own in prototypes
+        for other in partners[own]
+        if paper or nodes[own].bound & nodes[other].bound
+    }
+    for node in [] if paper else nodes.values():
+        # The best match of a place is no accident, so it counts in full. Each has only one: it cannot join two objects.
+        if (node.prototype_id in chosen or node.anchor in chosen) and _hangs(node, nodes[node.anchor], settings):
+            pair = node.prototype_id, node.anchor
+            after |= {ends: settings.k for ends in (pair, pair[::-1]) if ends[0] in chosen}
+    before = ties.ties_of(store, prototypes)
+    differences = {pair: after.get(pair, 0) for pair, _ in before.items() ^ after.items()}
+    ties.put_ties(store, differences)
+    changes.retied |= {end for pair, edges in differences.items() if edges > before.get(pair, 0) for end in pair}
+    lost = [pair for pair, edges in differences.items() if edges < before.get(pair, 0)]
+    ends = ties.members(store, "prototype_id", {end for pair in lost for end in pair}) if lost else []
+    groups = {one.prototype_id: one.object_id for one in ends}
+    for one, other in lost:
+        if (group := groups[one]) and group == groups[other]:
+            changes.loosened[group] |= {one, other}
+
+
+def _hangs(node: Node, anchor: Node, settings: Settings) -> bool:
+    enough = min(node.fragments, anchor.fragments) >= settings.min_fragments
+    return enough and node.support >= max(LEAST_HANGING, HANGING * anchor.standard)

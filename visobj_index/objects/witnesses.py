@@ -1,0 +1,51 @@
+"""Copies, re-encodes and the frames of a burst are one witness, for which its first frame speaks."""
+
+import heapq
+from collections.abc import Iterable
+from datetime import datetime
+
+from ..store import repeats
+from ..store.database import Store
+from ..store.repeats import Repeat
+from .natures import MOST_DRIFT
+
+UNTIMED_DRIFT = 0.05  # of the frame. Without times, only the pixels say that two photos are one shot
+BURST_SECONDS = 30  # for this long, much may move in the frame
+STILL_SECONDS = 600  # after this, the same picture is a new visit: a meter, from the same spot
+
+
+def settle_witnesses(store: Store, photos: Iterable[int]) -> set[int]:
+    """Follow the arrival, loss or return of some photos. Returns those that now stand otherwise in a witness."""
+    queue = sorted({later for photo_id in photos for later in (photo_id, *repeats.later_frames(store, photo_id))})
+    changed, last = set(), None
+    while queue:
+        if (photo_id := heapq.heappop(queue)) != last and (repeat := _repeat(store, photo_id)) != repeats.repeat_of(
+            store, photo_id
+        ):
+            repeats.put_repeat(store, photo_id, repeat)
+            changed.add(photo_id)
+            for later in repeats.later_frames(store, photo_id):
+                heapq.heappush(queue, later)
+        last = photo_id
+    return changed
+
+
+def _repeat(store: Store, photo_id: int) -> Repeat | None:
+    """Drift and time count from the witness's first frame, or a slow pan would chain into one."""
+    found = []
+    for other, nature, step in repeats.earlier_frames(store, photo_id):
+        first, _, drift = repeats.repeat_of(store, other) or (other, other, 0.0)
+        seconds, drift = _seconds_between(store, first, photo_id), drift + step
+        if seconds is not None and seconds <= BURST_SECONDS:
+            is_one = drift < MOST_DRIFT
+        else:
+            is_one = nature == "copy" and drift < UNTIMED_DRIFT and (seconds or 0) <= STILL_SECONDS
+        if is_one:
+            found.append(Repeat(first, other, drift))
+    return min(found, key=lambda repeat: (repeat.first, repeat.drift, repeat.via), default=None)
+
+
+def _seconds_between(store: Store, one: int, other: int) -> float | None:
+    """By EXIF alone: a file's own time is that of the last copying."""
+    start, end = repeats.exif_time(store, one), repeats.exif_time(store, other)
+    return abs(datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds() if start and end else None

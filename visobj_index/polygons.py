@@ -42,11 +42,30 @@ def is_inside(polygon: Array, x: float, y: float) -> bool:
     return True
 
 
-@kernel
 def inside(polygon: Array, points: Array) -> Array:
-    result = np.empty(len(points), np.bool_)
-    for n in range(len(points)):
-        result[n] = is_inside(polygon, points[n, 0], points[n, 1])
+    return _holding(polygon, np.array([0, len(polygon)]), points)[0]
+
+
+class Polygons(list[Array]):
+    """Several, to be tested against many points at once."""
+
+    def __init__(self, polygons: list[Array]) -> None:
+        super().__init__(polygons)
+        self._corners = np.concatenate([np.empty((0, 2), np.float32), *polygons])
+        self._starts = np.cumsum([0, *map(len, polygons)])
+
+    def holding(self, points: Array) -> Array:
+        """A row for each polygon, and a column for each point."""
+        return _holding(self._corners, self._starts, points)
+
+
+@kernel
+def _holding(corners: Array, starts: Array, points: Array) -> Array:
+    result = np.empty((len(starts) - 1, len(points)), np.bool_)
+    for row in range(len(result)):
+        polygon = corners[starts[row] : starts[row + 1]]
+        for n in range(len(points)):
+            result[row, n] = is_inside(polygon, points[n, 0], points[n, 1])
     return result
 
 

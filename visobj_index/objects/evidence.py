@@ -1,9 +1,12 @@
 """The stored fragments as geometry, and the record of what one update has changed."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
 
 from ..compiled import Array
 from ..features.view import View
@@ -16,14 +19,15 @@ from ..store.fragments import Region
 from ..store.identities import Identity
 
 VOTERS = 8  # the best supported fragments of a prototype speak for it
+Box = Sequence[int]  # x, y, width, height
 Views = Callable[[int], View]
 
 
 class End:
     """One end of a fragment, in pixels of its photo."""
 
-    def __init__(self, region: Region, views: Views) -> None:
-        self.region, self._views = region, views
+    def __init__(self, region: Region, keypoints: Callable[[int], Array]) -> None:
+        self.region, self._keypoints = region, keypoints
         self.support, self.area = region.support, region.area
         self.rank = -region.support, region.fragment_id
 
@@ -41,21 +45,38 @@ class End:
 
     @cached_property
     def points(self) -> Array:
-        view = self._views(self.region.photo_id)
-        return rescale(view.keypoints.regions[self.pairs[:, 0], :2], view.keypoints.size, view.size).astype("f4")
+        return self._keypoints(self.region.photo_id).take(self.pairs[:, 0], axis=0)
+
+    @cached_property
+    def landed(self) -> Array:
+        """Their partners in the other photo."""
+        return self._keypoints(self.region.other_photo).take(self.pairs[:, 1], axis=0)
+
+    @cached_property
+    def box(self) -> Box:
+        return cv2.boundingRect(self.outline)
 
     @cached_property
     def motion(self) -> tuple[complex, complex, complex]:
         """The middle of the inliers, where that goes in the other photo, and the turn and zoom there."""
-        x, y = self.points.mean(axis=0).tolist()
+        x, y = cv2.mean(self.points[:, None])[:2]
         u, v, (a, b, c, d) = local_map(self.map, x, y)
         return complex(x, y), complex(u, v), complex(a + d, c - b) / 2
 
     def count_in(self, outline: Array) -> int:
-        return int(inside(outline, self.points).sum())
+        return int(np.count_nonzero(inside(outline, self.points)))
 
     def share_in(self, outline: Array) -> float:
         return self.count_in(outline) / len(self.points)
+
+
+def meet(one: Box, other: Box) -> bool:
+    (x, y, width, height), (left, top, across, down) = one, other
+    return x <= left + across and left <= x + width and y <= top + down and top <= y + height
+
+
+def _in_photo(view: View) -> Array:
+    return rescale(view.keypoints.regions[:, :2], view.keypoints.size, view.size).astype(np.float32)
 
 
 @dataclass
@@ -85,7 +106,8 @@ class Evidence:
     def __init__(self, store: Store, views: Views, settings: Settings) -> None:
         self.store, self.view, self.settings = store, views, settings
         self.changes = Changes()
-        self._end = lru_cache(8192)(lambda region: End(region, views))
+        keypoints = lru_cache(512)(lambda photo_id: _in_photo(views(photo_id)))
+        self._end = lru_cache(8192)(lambda region: End(region, keypoints))
         self._voters: dict[int, list[End]] = {}
         self._identities: dict[int, Identity] = {}
 

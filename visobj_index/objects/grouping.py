@@ -8,7 +8,7 @@ from ..polygons import area, common_area
 from ..settings import Settings
 from ..store import fragments
 from ..store.prototypes import Prototype
-from .evidence import End, Evidence
+from .evidence import End, Evidence, meet
 
 Leads = dict[End, int]  # for each end that was looked at, the fragment that leads its group
 
@@ -72,6 +72,7 @@ def _likest(end: End, leads: list[End], settings: Settings) -> End | None:
             lead.rank < end.rank
             and min(lead.area, end.area) > settings.area_ratio * max(lead.area, end.area)
             and (lead.region.nature == "overlay") == (end.region.nature == "overlay")
+            and meet(lead.box, end.box)
             and (share := end.share_in(lead.outline)) > most
             and (share := min(share, lead.share_in(end.outline))) > most
         ):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from ..compiled import Array
@@ -16,12 +17,12 @@ from ..store.prototypes import Prototype
 from .evidence import End, Evidence
 
 OTHER_VIEWS = 6
-REACHING = 0.4  # the outline goes as far out as this share of the views do
+REACHING = 0.3  # the outline goes as far out as this share of the views do
 MOST_GAIN = 4  # times its own area; more is a map that has run wild
 LEAST_INLIERS = 6
 LEAST_SUPPORT = 2.5
 SURE_SHARE = 0.2  # of the source's standard. A match with less may be a look-alike, unless the light says not
-SAME_LIGHT, SPANNED = 0.4, 0.5
+SAME_LIGHT, SPANNED = 0.55, 0.5
 TAKEN = 0.2  # of its inliers, in another object of like size
 LIKE_SIZE = 6
 SAME_PLACE = 0.3  # of the smaller outline
@@ -34,7 +35,7 @@ def frame_of(evidence: Evidence, photo_id: int) -> Array:
 
 def carried_back(end: End, outline: Array, frame: Array) -> Array | None:
     """From the other photo of a fragment to the frame of this one."""
-    model = np.linalg.pinv(end.map)
+    model = cv2.invert(end.map)[1]
     depths = outline @ model[2, :2] + model[2, 2]
     if not (depths * depths[0] > 0).all():
         return None
@@ -58,15 +59,14 @@ def completed(evidence: Evidence, prototype: Prototype, frame: Array) -> Array:
 def grown(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Placement]:
     """The objects that the photo's fragments reach in other photos, scene-sized ones included, beside the known."""
     offers: dict[int, list[tuple[float, int, int, End, Prototype]]] = defaultdict(list)
-    ends: dict[int, tuple[End, Array]] = {}
+    ends: dict[int, End] = {}
     for fragment_id, source in places.sources_for(evidence.store, photo_id):
         if not (object_id := source.seen_as) or any(one.object_id == object_id for one in known):
             continue
         if fragment_id not in ends:
-            end = evidence.end(fragments.region(evidence.store, photo_id, fragment_id))
-            ends[fragment_id] = end, project(end.map, end.points).astype(np.float32)
-        end, landed = ends[fragment_id]
-        chosen = inside(outline_from(source.outline), landed)
+            ends[fragment_id] = evidence.end(fragments.region(evidence.store, photo_id, fragment_id))
+        end = ends[fragment_id]
+        chosen = inside(outline_from(source.outline), end.landed)
         if (count := np.count_nonzero(chosen)) >= LEAST_INLIERS and not _is_taken(end.points[chosen], known):
             offers[object_id].append((end.support * count / len(chosen), fragment_id, source.lead, end, source))
     found = []

@@ -18,9 +18,9 @@ from .sample import Sample, Spot, Traits
 
 SURE = 25  # support
 FEW = 3  # sightings that are no accident
-SOMETIMES, OFTEN, MOSTLY = 0.15, 0.4, 0.6  # shares of a group's sightings
+SOMETIMES, OFTEN, MOSTLY = 0.15, 0.35, 0.6  # shares of a group's sightings
 WIDE = 0.42  # of the frame
-SMALL = 0.15
+SMALL, SCENE = 0.15, 0.55
 AT_THE_RIM = 0.35  # of its inliers; half of those of a scene that fills the frame lie there, and few of a subject's
 SCENE_RIM = 0.3
 LIKE_SIZE = 0.5  # of the larger: it may be the same thing again
@@ -83,7 +83,9 @@ def _backdrop(evidence: Evidence, sample: Sample, traits: Traits) -> Traits:
         sample.mean(lambda spot: spot.prototype.fill) > SMALL or sample.count(lambda spot: spot.holders)
     )
     behind = is_cut and sample.mean(_is_behind) >= SCENE_RIM
-    return traits._replace(backdrop=bool(behind) or sample.mean(partial(_holds_others, evidence)) >= 0.5)
+    return traits._replace(
+        backdrop=bool(behind) or sample.mean(partial(_holds_others, evidence)) >= (SCENE_RIM if traits.wide else 0.5)
+    )
 
 
 def _is_behind(spot: Spot) -> bool:
@@ -98,16 +100,16 @@ def _holds_others(evidence: Evidence, spot: Spot) -> bool:
     """Whether things come and go on it, or it is mostly things that are also seen apart."""
     own = spot.prototype
     inner = [(one, far, Traits.of(evidence, far.object_id)) for one, far in spot.smaller if not far.overlay]
-    if any(traits.roams and relation.holes >= max(1, relation.fixed) for relation, _, traits in inner):
+    if any(traits.roams and far.rim < AT_THE_RIM and one.holes >= max(1, one.fixed) for one, far, traits in inner):
         return True
     inner = [one for one in inner if one[0].is_held and one[1].fill < MOSTLY * own.fill]
-    if own.rim > SCENE_RIM and any(traits.moves or traits.alone >= FEW for _, _, traits in inner):
+    if (own.rim > SCENE_RIM or own.fill > SCENE) and any(traits.moves or traits.alone >= FEW for _, _, traits in inner):
         return True
     apart: list[Prototype] = []
     covered = 0.0
     for relation, far, traits in sorted(inner, key=lambda one: -one[0].share):
         outline = outline_from(far.outline)
-        if (traits.alone or traits.moves) and all(
+        if traits.alone and all(
             one.object_id != far.object_id and share_within(outline, outline_from(one.outline)) < 0.5 for one in apart
         ):
             apart.append(far)
@@ -127,7 +129,7 @@ def _kind(evidence: Evidence, sample: Sample, traits: Traits) -> tuple[str, int 
         return "part", same
     if (
         sample.usual(lambda spot: (*_hosts(evidence, traits, spot), *_betters(evidence, traits, spot)))[0] >= OFTEN
-        and not traits.alone
+        and traits.alone < 2
     ):
         return "part", host if share > same_share else same
     share, scene = sample.usual(
@@ -139,7 +141,7 @@ def _kind(evidence: Evidence, sample: Sample, traits: Traits) -> tuple[str, int 
         share, neighbour = sample.usual(partial(_neighbours, evidence, traits))
         if share >= MOSTLY:
             return "part", neighbour
-    if not traits.moves and _is_scenery(sample):
+    if not (traits.moves and sample.count(_is_free) >= FEW) and _is_scenery(sample):
         return "part", scene
     share, backdrop = sample.usual(
         lambda spot: (

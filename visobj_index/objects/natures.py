@@ -27,6 +27,7 @@ IN_PLACE = 0.015  # of the frame
 SAME_SIZE = 0.08
 SAME_SURROUNDINGS = 0.08  # of the range of light, in the median
 RELATED_LIGHT = 0.35  # a correlation
+AROUND = 0.4  # of the frame, at least, must lie around an overlay
 COARSE = 12  # samples across the frame
 
 
@@ -39,8 +40,8 @@ def judge_fragments(evidence: Evidence, photo_id: int) -> None:
         nature, drift = ("plain", None)
         if evidence.settings.rules != "paper":
             nature, drift = judge(a, b, model, pairs, a.in_working(outlines[0]))
-        there = _enlarging(b) @ model @ np.linalg.inv(_enlarging(a))
-        for photo, outline, onward in zip(one[1:3], outlines, (there, np.linalg.pinv(there))):
+        there = _enlarging(b) @ model @ cv2.invert(_enlarging(a))[1]
+        for photo, outline, onward in zip(one[1:3], outlines, (there, cv2.invert(there)[1])):
             rows.append((nature, drift, area(outline), onward.astype("<f4").tobytes(), photo, one.fragment_id))
     fragments.put_judgements(evidence.store, rows)
 
@@ -54,8 +55,7 @@ def judge(a: View, b: View, model: Array, pairs: Array, outline: Array) -> tuple
             return "copy", drift
         if changed < BURST_CHANGE:
             return "burst", drift
-    here, there = (view.keypoints.regions[pairs[:, side], :2] for side, view in enumerate((a, b)))
-    if _keeps_its_place(a, b, here, there) and not _surroundings_agree(a, b, outline):
+    if _keeps_its_place(a, b, pairs) and not _surroundings_agree(a, b, outline):
         return "overlay", None
     alike = likeness(a, b, outline, model)
     return "alike" if min(alike.light, alike.colour) >= ALIKE else "plain", None
@@ -92,13 +92,15 @@ def _changed_share(a: View, b: View, model: Array) -> float:
     return float(np.mean(abs(fitted - one[shown]) > OTHER_LIGHT))
 
 
-def _keeps_its_place(a: View, b: View, here: Array, there: Array) -> bool:
+def _keeps_its_place(a: View, b: View, pairs: Array) -> bool:
     """Whether it is unturned, sized by the frame, and set at the same distance from an edge or from the middle."""
-    middle_a, middle_b = here.mean(axis=0), there.mean(axis=0)
-    p, q = (here - middle_a) @ [1, 1j], (there - middle_b) @ [1, 1j]
+    here, there = (view.keypoints.regions.view(np.complex64)[pairs[:, end], 0] for end, view in enumerate((a, b)))
+    centre_a, centre_b = here.sum() / len(here), there.sum() / len(there)
+    p, q = here - centre_a, there - centre_b
     turn = complex(np.vdot(p, q) / np.vdot(p, p))
     if not is_upright(turn):
         return False
+    middle_a, middle_b = (np.array([centre.real, centre.imag]) for centre in (centre_a, centre_b))
     size_a, size_b, zoom = np.array(a.keypoints.size), np.array(b.keypoints.size), abs(turn)
     in_pixels = size_b[0] / b.size[0] * a.size[0] / size_a[0]
     zooms = np.array([1, in_pixels, *size_b / size_a, max(size_b) / max(size_a), min(size_b) / min(size_a)])
@@ -120,4 +122,4 @@ def _surroundings_agree(a: View, b: View, outline: Array) -> bool:
     one, other = (cv2.resize(view.colours, (COARSE, COARSE), interpolation=cv2.INTER_AREA) / 255 for view in (a, b))
     samples = (np.indices((COARSE, COARSE))[::-1].reshape(2, -1).T + 0.5) / COARSE * a.keypoints.size
     around = ~inside(outline, np.ascontiguousarray(samples, np.float32))
-    return not around.any() or bool(np.median(abs(one - other).max(axis=2).ravel()[around]) < SAME_SURROUNDINGS)
+    return around.mean() < AROUND or bool(np.median(abs(one - other).max(axis=2).ravel()[around]) < SAME_SURROUNDINGS)

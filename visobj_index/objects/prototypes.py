@@ -49,7 +49,7 @@ def regroup(evidence: Evidence, photo_id: int) -> None:
     touched = {*moves.values(), *(end.region.prototype_id for end in targets if end.region.prototype_id)}
     changes.relinked |= touched
     for end in targets:
-        if end.region.prototype_id and (far := fragments.far_prototype(store, end.region)):
+        if end.region.prototype_id and (far := fragments.far_end(store, end.region)[0]):
             changes.relinked.add(far)
             changes.photos.add(end.region.other_photo)
     old = {one.prototype_id: one for one in before}

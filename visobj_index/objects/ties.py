@@ -18,7 +18,9 @@ CHANCE = 25  # places by which good matches of one thing differ anyway; so among
 LEAST_BINDING = 4  # support
 HANGING = 0.35  # of its anchor's standard
 LEAST_HANGING = 3
+CERTAIN = 100  # support. A link with this much, that is also as good as any its ends have, counts in full
 CHUNK = 2000  # prototypes whose links are in memory at once
+Partners = dict[int, dict[int, float]]
 
 
 def settle_ties(evidence: Evidence) -> None:
@@ -51,14 +53,14 @@ def _chunks(prototypes: set[int]) -> Iterable[list[int]]:
     return iter(lambda: list(islice(rest, CHUNK)), [])
 
 
-def _binding(evidence: Evidence, prototypes: list[int]) -> tuple[dict[int, Node], dict[int, set[int]]]:
-    """These prototypes and their neighbours, and the ones that a link binds each to."""
+def _binding(evidence: Evidence, prototypes: list[int]) -> tuple[dict[int, Node], Partners]:
+    """These prototypes and their neighbours, and the ones that a link binds each to, with its support."""
     links, settings = ties.links(evidence.store, prototypes), evidence.settings
     nodes = ties.nodes(evidence.store, {*prototypes, *(link[1] for link in links)})
-    partners: dict[int, set[int]] = defaultdict(set)
+    partners: Partners = defaultdict(dict)
     for own, other, support, alike in links:
         if _binds(nodes[own], nodes[other], support, alike, settings):
-            partners[own].add(other)
+            partners[own][other] = max(support, partners[own].get(other, 0))
     return nodes, partners
 
 
@@ -85,12 +87,12 @@ def _retie(evidence: Evidence, prototypes: list[int]) -> None:
     store, settings, changes = evidence.store, evidence.settings, evidence.changes
     (nodes, partners), chosen = _binding(evidence, prototypes), set(prototypes)
     paper = settings.rules == "paper"
-    after: dict[Pair, int] = {
-        (own, other): 1
-        for own in prototypes
-        for other in partners[own]
-        if paper or nodes[own].bound & nodes[other].bound
-    }
+    after: dict[Pair, int] = {}
+    for own in prototypes:
+        for other, support in partners[own].items():
+            if paper or (nodes[own].bound and nodes[other].bound):
+                is_certain = not paper and support >= max(CERTAIN, nodes[own].standard, nodes[other].standard)
+                after[own, other] = settings.k if is_certain else 1
     for node in [] if paper else nodes.values():
         # The best match of a place is no accident, so it counts in full. Each has only one: it cannot join two objects.
         if (node.prototype_id in chosen or node.anchor in chosen) and _hangs(node, nodes[node.anchor], settings):

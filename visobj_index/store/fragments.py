@@ -173,9 +173,10 @@ def assign(store: Store, regions: Iterable[tuple[int | None, int, int]]) -> None
     store.run_many("update visobj_regions set prototype_id = ? where photo_id = ? and fragment_id = ?", regions)
 
 
-def far_prototype(store: Store, region: Region) -> int | None:
-    sql = "select prototype_id from visobj_regions where photo_id = ? and fragment_id = ?"
-    return store.value(sql, region.other_photo, region.fragment_id)
+def far_end(store: Store, region: Region) -> tuple[int | None, float]:
+    """The prototype and the area of the same fragment in the other photo."""
+    sql = "select prototype_id, area from visobj_regions where photo_id = ? and fragment_id = ?"
+    return store.rows(sql, region.other_photo, region.fragment_id)[0]
 
 
 def count_in(store: Store, prototype_id: int) -> int:

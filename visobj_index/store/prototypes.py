@@ -71,6 +71,12 @@ def in_photo(store: Store, photo_id: int) -> list[Prototype]:
     return list(map(Prototype._make, rows))
 
 
+def leads_in(store: Store, photo_id: int) -> list[tuple[int, float, bytes]]:
+    """Each prototype but overlays, with the area and the outline of its lead."""
+    sql = "select prototype_id, lead_area, lead_outline from visobj_prototypes where photo_id = ? and not overlay"
+    return store.rows(sql, photo_id)
+
+
 def oldest_and_newest(store: Store, group: int, count: int) -> list[Prototype]:
     """That many from each end of a group, in an order that does not depend on ids of prototypes."""
     sql = f"{_PROTOTYPES} where object_id = ? order by photo_id {{0}}, lead {{0}} limit ?"

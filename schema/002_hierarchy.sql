@@ -76,6 +76,8 @@ create table visobj_relations (
     fixed integer not null,  -- fragments of the large one that match the small one too
     holes integer not null,  -- those that cover it and do not
     motion integer not null,  -- 1: together; -1: against each other
+    small_is_print integer not null,  -- plain print, on the same sheet as the other
+    large_is_print integer not null,
     share real not null,  -- of the large one's inliers, in the small one
     primary key (photo_id, small, large)
 ) without rowid;

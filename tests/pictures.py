@@ -71,7 +71,7 @@ def carton(number, brand):
     return image
 
 
-def receipt(shop, number):
+def receipt(shop, number, stock=4):
     """A scan. All shops print the same phrases in the same typeface."""
     own, rng = np.random.default_rng([12, shop]), np.random.default_rng([13, shop, number])
     image = Image.new("RGB", (520, 900), (246, 245, 240))
@@ -96,7 +96,7 @@ def receipt(shop, number):
         "PLEASE KEEP YOUR RECEIPT",
         "RETURNS WITHIN 30 DAYS",
     ]
-    for row, line in enumerate([*items, "", *phrases]):
+    for row, line in enumerate([*items, "", *phrases[:stock]]):
         draw.text((40, 210 + 31 * row), line, "black", font)
     return image.rotate(
         rng.uniform(-1.5, 1.5),

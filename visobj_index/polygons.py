@@ -1,5 +1,7 @@
 """Convex polygons, as (n, 2) float32 arrays."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -43,7 +45,12 @@ def is_inside(polygon: Array, x: float, y: float) -> bool:
 
 
 def inside(polygon: Array, points: Array) -> Array:
-    return _holding(polygon, np.array([0, len(polygon)]), points)[0]
+    return _holding(polygon, _whole(len(polygon)), points)[0]
+
+
+@cache
+def _whole(corners: int) -> Array:
+    return np.array([0, corners])
 
 
 class Polygons(list[Array]):
@@ -64,8 +71,13 @@ def _holding(corners: Array, starts: Array, points: Array) -> Array:
     result = np.empty((len(starts) - 1, len(points)), np.bool_)
     for row in range(len(result)):
         polygon = corners[starts[row] : starts[row + 1]]
+        left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
+        for n in range(len(polygon)):
+            left, right = min(left, polygon[n, 0] - 1), max(right, polygon[n, 0] + 1)
+            top, bottom = min(top, polygon[n, 1] - 1), max(bottom, polygon[n, 1] + 1)
         for n in range(len(points)):
-            result[row, n] = is_inside(polygon, points[n, 0], points[n, 1])
+            x, y = points[n, 0], points[n, 1]
+            result[row, n] = (left < x) & (x < right) & (top < y) & (y < bottom) and is_inside(polygon, x, y)
     return result
 
 

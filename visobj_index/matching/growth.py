@@ -19,6 +19,8 @@ TOLERANCE = 3.0  # px
 RELIEF = 0.05  # more tolerance, as a share of the fragment's radius, for things that are not quite flat
 STRIDE = 3  # how far from its centre a fragment looks in the next round, in radii
 MARGIN = 30  # px beyond that, so that a tiny seed can start
+ASIDE = 2.5  # tolerances
+ABOVE_CHANCE = 2.5
 CELL = 16  # px, of the grid that finds keypoints by place
 
 
@@ -58,8 +60,50 @@ def grow(a: Side, b: Side, seed: Array) -> tuple[Array, Array]:
         if len(more) > 1.1 * len(pairs):
             more, other = _spread(a, b, more)
             if len(more) > 1.1 * len(pairs):
-                return more, other
+                pairs, model = more, other
+    if len(pairs) >= STURDY:
+        kept = _above_chance(a, b, model, pairs)
+        if 4 <= len(kept) < len(pairs):
+            model = robust_fit(a.regions, b.regions, kept)
+        pairs = kept
     return pairs, model
+
+
+@kernel
+def _above_chance(a: Side, b: Side, model: Array, pairs: Array) -> Array:
+    """In print, some like letter lies near any place that is asked. So ask with the map a little off too, across and
+    down, and keep the inliers only where the true map finds far more than that.
+    """
+    x, y, radius = centre_and_spread(a.regions, pairs, 0)
+    _u, _v, local = transfer(model, x, y)
+    shift = ASIDE * _tolerance(math.sqrt(abs(local[0] * local[3] - local[1] * local[2])), radius)
+    counts, step = np.zeros((3, a.first.shape[0] // 2 + 3, a.first.shape[1] // 2 + 3)), 1 + len(pairs) // (4 * ENOUGH)
+    _tally(a, pairs, counts[2], 1)
+    for axis in range(2):
+        wrong = model.copy()
+        for k in range(3):
+            wrong[axis, k] += shift * model[2, k]
+        _tally(a, _inliers(a, b, wrong, pairs, step, 1.0), counts[axis], step)
+    kept, count = np.empty_like(pairs), 0
+    for n in range(len(pairs)):
+        column, row = int(a.regions[pairs[n, 0], 0]) // (2 * CELL) + 1, int(a.regions[pairs[n, 0], 1]) // (2 * CELL) + 1
+        if counts[2, row, column] >= ABOVE_CHANCE * (max(counts[0, row, column], counts[1, row, column]) - step):
+            kept[count, 0], kept[count, 1], kept[count, 2], count = pairs[n, 0], pairs[n, 1], pairs[n, 2], count + 1
+    return kept[:count]
+
+
+@helper
+def _tally(a: Side, pairs: Array, counts: Array, weight: int) -> None:
+    """Each pair counts in its own cell of a coarse grid and in the eight around it."""
+    for n in range(len(pairs)):
+        column, row = int(a.regions[pairs[n, 0], 0]) // (2 * CELL), int(a.regions[pairs[n, 0], 1]) // (2 * CELL)
+        for near in range(9):
+            counts[row + near // 3, column + near % 3] += weight
+
+
+@helper
+def _tolerance(zoom: float, radius: float) -> float:
+    return TOLERANCE * max(zoom, 1.0) + RELIEF * radius * zoom
 
 
 @kernel
@@ -117,7 +161,7 @@ def _partner(a: Side, b: Side, i: int, model: Array, radius: float, slack: float
     zoom = math.sqrt(local[0] * local[3] - local[1] * local[2])  # NaN where the map mirrors
     if not (zoom < 16 and 0 <= u < columns * CELL and 0 <= v < rows * CELL):
         return best, least
-    tolerance = slack * (TOLERANCE * max(zoom, 1.0) + RELIEF * radius * zoom)
+    tolerance = slack * _tolerance(zoom, radius)
     for row in range(max(int(v - tolerance) // CELL, 0), min(int(v + tolerance) // CELL + 1, rows)):
         for column in range(max(int(u - tolerance) // CELL, 0), min(int(u + tolerance) // CELL + 1, columns)):
             j = b.first[row, column]

@@ -19,6 +19,7 @@ from ..store.fragments import Region
 from ..store.identities import Identity
 
 VOTERS = 8  # the best supported fragments of a prototype speak for it
+LEADING = 6  # prototypes of a photo, the best supported, against which all its others are held
 Box = Sequence[int]  # x, y, width, height
 Views = Callable[[int], View]
 
@@ -26,8 +27,8 @@ Views = Callable[[int], View]
 class End:
     """One end of a fragment, in pixels of its photo."""
 
-    def __init__(self, region: Region, keypoints: Callable[[int], Array]) -> None:
-        self.region, self._keypoints = region, keypoints
+    def __init__(self, region: Region, keypoints: Callable[[int], Array], views: Views) -> None:
+        self.region, self._keypoints, self._views = region, keypoints, views
         self.support, self.area = region.support, region.area
         self.rank = -region.support, region.fragment_id
 
@@ -51,6 +52,10 @@ class End:
     def landed(self) -> Array:
         """Their partners in the other photo."""
         return self._keypoints(self.region.other_photo).take(self.pairs[:, 1], axis=0)
+
+    @property
+    def other_size(self) -> tuple[int, int]:
+        return self._views(self.region.other_photo).size
 
     @cached_property
     def box(self) -> Box:
@@ -107,7 +112,7 @@ class Evidence:
         self.store, self.view, self.settings = store, views, settings
         self.changes = Changes()
         keypoints = lru_cache(512)(lambda photo_id: _in_photo(views(photo_id)))
-        self._end = lru_cache(8192)(lambda region: End(region, keypoints))
+        self._end = lru_cache(8192)(lambda region: End(region, keypoints, views))
         self._voters: dict[int, list[End]] = {}
         self._identities: dict[int, Identity] = {}
 

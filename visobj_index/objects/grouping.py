@@ -3,13 +3,20 @@
 import math
 from collections import defaultdict
 
+import cv2
+import numpy as np
+
 from ..compiled import Array
-from ..polygons import area, common_area
+from ..polygons import area, common_area, inside
 from ..settings import Settings
 from ..store import fragments
 from ..store.prototypes import Prototype
 from .evidence import End, Evidence, meet
 
+DENSE = 0.8  # of the lead's inliers within its outline
+ALL_OF_IT = 0.75  # of the lead's inliers
+CELL = 2.5  # times the usual gap between inliers
+LEAST_MISSED = 20  # inliers
 Leads = dict[End, int]  # for each end that was looked at, the fragment that leads its group
 
 
@@ -45,12 +52,12 @@ def by_leads(evidence: Evidence, photo_id: int, before: list[Prototype], loose: 
     Components would chain a brand mark to its carton, and that to the shelf. Here nothing chains, and a change
     moves only what has less support than a lead that came or went.
     """
-    settings, gone = evidence.settings, {end.rank for end in lapsed}
+    gone = {end.rank for end in lapsed}
     leads = [evidence.end(fragments.region(evidence.store, photo_id, one.lead)) for one in before]
     cut = min((lead.rank for lead in leads if lead.rank in gone), default=(math.inf, 0))
     found: Leads = {}
     for end in sorted(loose, key=lambda end: end.rank):
-        if end.rank > cut or not (lead := _likest(end, leads, settings)):
+        if end.rank > cut or not (lead := _likest(evidence, end, leads)):
             cut = min(cut, end.rank)
             break
         found[end] = lead.region.fragment_id
@@ -58,14 +65,15 @@ def by_leads(evidence: Evidence, photo_id: int, before: list[Prototype], loose: 
     others = map(evidence.end, fragments.assigned(evidence.store, photo_id, -cut[0]))
     for end in sorted((*loose, *others), key=lambda end: end.rank):
         if end.rank >= cut and end.rank not in gone:
-            if not (lead := _likest(end, leads, settings)):
+            if not (lead := _likest(evidence, end, leads)):
                 leads.append(lead := end)
             found[end] = lead.region.fragment_id
     return found
 
 
-def _likest(end: End, leads: list[End], settings: Settings) -> End | None:
+def _likest(evidence: Evidence, end: End, leads: list[End]) -> End | None:
     """Eq. 4 on inliers, not areas: the outline of a backdrop surrounds things that it does not match."""
+    settings = evidence.settings
     best, most = None, settings.intersection_ratio
     for lead in leads:
         if (
@@ -75,6 +83,32 @@ def _likest(end: End, leads: list[End], settings: Settings) -> End | None:
             and meet(lead.box, end.box)
             and (share := end.share_in(lead.outline)) > most
             and (share := min(share, lead.share_in(end.outline))) > most
+            and not _is_a_piece(evidence, end, lead)
         ):
             best, most = lead, share
     return best
+
+
+def _is_a_piece(evidence: Evidence, end: End, lead: End) -> bool:
+    """Whether it shows just one thing of a pair, or the same mark on another product.
+
+    A poor view matches thinly all over. This one matches some of the lead densely and the rest not at all, though its
+    photo has room for the rest or shows it elsewhere.
+    """
+    if (
+        end.region.nature != "alike"
+        or len(lead.points) * (1 - ALL_OF_IT) < LEAST_MISSED
+        or len(end.points) < DENSE * ALL_OF_IT**2 * len(lead.points)
+    ):
+        return False
+    size = CELL * math.sqrt(end.area / len(end.points))
+    cells, own = ((points // size).astype(np.intp) @ (1, 4096) for points in (lead.points, end.points))
+    missed = ~np.isin(cells, own)
+    if len(end.points) < DENSE * np.count_nonzero(~missed) or missed.mean() < 1 - ALL_OF_IT:
+        return False
+    rest, enough = lead.points[missed], (1 - ALL_OF_IT) * len(missed)
+    there = cv2.perspectiveTransform(rest[None], end.map)[0]
+    if np.count_nonzero(((there >= 0) & (there < end.other_size)).all(axis=1)) > enough:
+        return True
+    siblings = fragments.sibling_outlines(evidence.store, end.region)
+    return any(np.count_nonzero(inside(fragments.outline_from(data), rest)) > enough for data in siblings)

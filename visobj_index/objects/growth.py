@@ -1,7 +1,9 @@
 """Growth: an outline is completed from the other views of its object, and carried to photos with no prototype of it."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
+from itertools import groupby
 
 import cv2
 import numpy as np
@@ -9,12 +11,12 @@ import numpy as np
 from ..compiled import Array
 from ..matching.carrying import carry
 from ..matching.homography import project
-from ..polygons import area, clip, consensus, hull, inside, share_within
+from ..polygons import Polygons, area, clip, consensus, hull, inside, share_within
 from ..store import fragments, places, prototypes
 from ..store.examples import Placement
 from ..store.fragments import outline_from
 from ..store.prototypes import Prototype
-from .evidence import End, Evidence
+from .evidence import LEADING, End, Evidence
 
 OTHER_VIEWS = 6
 REACHING = 0.3  # the outline goes as far out as this share of the views do
@@ -24,6 +26,8 @@ LEAST_SUPPORT = 2.5
 SURE_SHARE = 0.2  # of the source's standard. A match with less may be a look-alike, unless the light says not
 SAME_LIGHT, SPANNED = 0.55, 0.5
 TAKEN = 0.2  # of its inliers, in another object of like size
+OUTSHONE = 3  # times its support
+TRIES = 2  # offers of one object
 LIKE_SIZE = 6
 SAME_PLACE = 0.3  # of the smaller outline
 
@@ -58,38 +62,49 @@ def completed(evidence: Evidence, prototype: Prototype, frame: Array) -> Array:
 
 def grown(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Placement]:
     """The objects that the photo's fragments reach in other photos, scene-sized ones included, beside the known."""
+    store, present = evidence.store, {one.object_id for one in known}
+    sources = [row for row in places.sources_for(store, photo_id) if row[1].seen_as not in (None, *present)]
+    if not sources:
+        return []
+    # A known object bars every offer at its place, and a prototype those that it far outdoes.
+    own = prototypes.in_photo(store, photo_id)[:LEADING]
+    rivals = Polygons([*(one.outline for one in known), *(outline_from(one.outline) for one in own)])
+    bars = [math.inf] * len(known) + [one.support / OUTSHONE for one in own]
     offers: dict[int, list[tuple[float, int, int, End, Prototype]]] = defaultdict(list)
-    ends: dict[int, End] = {}
-    for fragment_id, source in places.sources_for(evidence.store, photo_id):
-        if not (object_id := source.seen_as) or any(one.object_id == object_id for one in known):
-            continue
-        if fragment_id not in ends:
-            ends[fragment_id] = evidence.end(fragments.region(evidence.store, photo_id, fragment_id))
-        end = ends[fragment_id]
-        chosen = inside(outline_from(source.outline), end.landed)
-        if (count := np.count_nonzero(chosen)) >= LEAST_INLIERS and not _is_taken(end.points[chosen], known):
-            offers[object_id].append((end.support * count / len(chosen), fragment_id, source.lead, end, source))
+    for fragment_id, rows in groupby(sources, key=lambda row: row[0]):
+        end = evidence.end(fragments.region(store, photo_id, fragment_id))
+        for _, source in rows:
+            points = end.points[inside(outline_from(source.outline), end.landed)]
+            support = end.support * len(points) / len(end.points)
+            if len(points) >= LEAST_INLIERS and not _is_taken(points, support, rivals, bars):
+                offers[source.seen_as or 0].append((support, fragment_id, source.lead, end, source))
     found = []
     for object_id, some in offers.items():
         tried = (
             _carry(evidence, end, source, support)
-            for support, _, _, end, source in sorted(some, key=lambda one: one[:3], reverse=True)[:3]
+            for support, _, _, end, source in sorted(some, key=lambda one: one[:3], reverse=True)[:TRIES]
         )
         if result := next(filter(None, tried), None):
             found.append(Placement(object_id, *result))
     kept: list[Placement] = []
     for one in sorted(found, key=lambda one: (-one.support, one.outline.tobytes())):
-        if not any(share_within(one.outline, other.outline) > 0.5 and _is_like(one.outline, other) for other in kept):
+        if not any(
+            share_within(one.outline, other.outline) > 0.5 and _is_like(one.outline, other.outline) for other in kept
+        ):
             kept.append(one)
     return kept
 
 
-def _is_like(outline: Array, other: Placement) -> bool:
-    return area(other.outline) < LIKE_SIZE * area(outline)
+def _is_like(outline: Array, other: Array) -> bool:
+    return area(other) < LIKE_SIZE * area(outline)
 
 
-def _is_taken(points: Array, known: list[Placement]) -> bool:
-    return any(inside(one.outline, points).mean() > TAKEN and _is_like(hull(points), one) for one in known)
+def _is_taken(points: Array, support: float, rivals: Polygons, bars: list[float]) -> bool:
+    counts, spanned = rivals.holding(points).sum(axis=1).tolist(), hull(points)
+    return any(
+        count > TAKEN * len(points) and support < bar and _is_like(spanned, rival)
+        for rival, bar, count in zip(rivals, bars, counts)
+    )
 
 
 def _carry(evidence: Evidence, end: End, source: Prototype, support: float) -> tuple[Array, float] | None:

@@ -4,26 +4,20 @@ Three passes, each resting only on the one before: how a group behaves, whether 
 """
 
 import json
-import math
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache, partial
 
-from ..polygons import share_within
 from ..store import fragments, prototypes, relations
-from ..store.fragments import outline_from
 from ..store.prototypes import Prototype
 from .evidence import Evidence
 from .sample import Sample, Spot, Traits
+from .traits import FEW, MOSTLY, OFTEN, SURE, as_backdrop, behaviour, is_free
 
-SURE = 25  # support
-FEW = 3  # sightings that are no accident
-SOMETIMES, OFTEN, MOSTLY = 0.15, 0.35, 0.6  # shares of a group's sightings
-WIDE = 0.42  # of the frame
-SMALL, SCENE = 0.15, 0.55
-AT_THE_RIM = 0.35  # of its inliers; half of those of a scene that fills the frame lie there, and few of a subject's
-SCENE_RIM = 0.3
 LIKE_SIZE = 0.5  # of the larger: it may be the same thing again
+MANY = 8  # sightings
+FAINT_HELD = 0.2  # of the sightings of a faint thing. Most of a brand mark's are on products too far off to be known
+OUTLYING, SCRAP = 0.35, 0.2  # of its inliers near the frame's edge; of the frame
 
 
 def settle_kinds(evidence: Evidence) -> None:
@@ -31,8 +25,7 @@ def settle_kinds(evidence: Evidence) -> None:
     sample = lru_cache(512)(partial(Sample, evidence))
     dirty = prototypes.groups_in(store, changes.surveyed | changes.regrouped) | changes.groups
     dirty = {group for group in dirty if evidence.identity(group).prototypes}
-    passes: list[Callable[[Evidence, Sample, Traits], Traits]] = [_behaviour, _backdrop]
-    for judge in passes:
+    for judge in (behaviour, as_backdrop):
         changed = []
         for group in sorted(dirty):
             before = Traits.of(evidence, group)
@@ -41,7 +34,7 @@ def settle_kinds(evidence: Evidence) -> None:
                 changed.append(group)
         dirty |= relations.related_groups(store, changed)
     for group in sorted(dirty):
-        was, (kind, parent) = evidence.identity(group), _kind(evidence, sample(group), Traits.of(evidence, group))
+        was, (kind, parent) = evidence.identity(group), _Judge(evidence, group, sample(group)).kind_and_parent()
         if (kind, parent) != (was.kind, was.parent_id):
             evidence.change_identity(group, kind=kind, parent_id=parent)
             changes.groups.add(group)
@@ -51,148 +44,99 @@ def settle_kinds(evidence: Evidence) -> None:
     changes.photos |= recast | set(fragments.matched_photos(store, recast))
 
 
-def _is_free(spot: Spot) -> bool:
-    """A backdrop matches all around it, but not where it stands."""
-    return any(relation.holes and far.support > SURE and not far.overlay for relation, far in spot.larger)
+class _Judge:
+    """The last pass, for one group. Each generator names the groups that stand in some relation to it at a spot."""
 
+    def __init__(self, evidence: Evidence, group: int, sample: Sample) -> None:
+        self._evidence, self._sample, self._own = evidence, sample, Traits.of(evidence, group)
 
-def _is_alone(spot: Spot, least: float) -> bool:
-    """Matched well, with nothing larger around it, and with room for that in the frame."""
-    around = any((relation.within and not relation.holes) or relation.motion > 0 for relation, _ in spot.larger)
-    return spot.prototype.support >= least and spot.prototype.fill < WIDE and not around
-
-
-def _behaviour(_evidence: Evidence, sample: Sample, traits: Traits) -> Traits:
-    free, held = sample.count(_is_free), sample.count(lambda spot: spot.holders)
-    known = sample.count(lambda spot: _is_free(spot) or spot.holders)
-    moves = free >= min(FEW, max(1, held)) and free >= SOMETIMES * known
-    least = max(SURE, statistics.median(sample.support) / 2)
-    return traits._replace(
-        moves=moves,
-        roams=moves or sample.mean(lambda spot: not spot.holders) >= SOMETIMES,
-        alone=min(FEW, sample.count(lambda spot: _is_alone(spot, least))),
-        wide=sample.mean(lambda spot: spot.prototype.fill) > WIDE,
-        weight=round(2 * math.log2(sum(sample.support))),
-    )
-
-
-def _backdrop(evidence: Evidence, sample: Sample, traits: Traits) -> Traits:
-    if sample.spots[0].prototype.overlay:
-        return traits._replace(backdrop=False)
-    is_cut = sample.mean(lambda spot: spot.prototype.rim) >= AT_THE_RIM and (
-        sample.mean(lambda spot: spot.prototype.fill) > SMALL or sample.count(lambda spot: spot.holders)
-    )
-    behind = is_cut and sample.mean(_is_behind) >= SCENE_RIM
-    return traits._replace(
-        backdrop=bool(behind) or sample.mean(partial(_holds_others, evidence)) >= (SCENE_RIM if traits.wide else 0.5)
-    )
-
-
-def _is_behind(spot: Spot) -> bool:
-    """Something nearer the middle of the frame moves against it."""
-    return any(
-        relation.motion < 0 and far.support > SURE and far.rim < spot.prototype.rim - 0.1 and not far.overlay
-        for relation, far in spot.larger + spot.smaller
-    )
-
-
-def _holds_others(evidence: Evidence, spot: Spot) -> bool:
-    """Whether things come and go on it, or it is mostly things that are also seen apart."""
-    own = spot.prototype
-    inner = [(one, far, Traits.of(evidence, far.object_id)) for one, far in spot.smaller if not far.overlay]
-    if any(traits.roams and far.rim < AT_THE_RIM and one.holes >= max(1, one.fixed) for one, far, traits in inner):
-        return True
-    inner = [one for one in inner if one[0].is_held and one[1].fill < MOSTLY * own.fill]
-    if (own.rim > SCENE_RIM or own.fill > SCENE) and any(traits.moves or traits.alone >= FEW for _, _, traits in inner):
-        return True
-    apart: list[Prototype] = []
-    covered = 0.0
-    for relation, far, traits in sorted(inner, key=lambda one: -one[0].share):
-        outline = outline_from(far.outline)
-        if traits.alone and all(
-            one.object_id != far.object_id and share_within(outline, outline_from(one.outline)) < 0.5 for one in apart
-        ):
-            apart.append(far)
-            covered += relation.share
-    return len(apart) > 1 and covered > 0.5
-
-
-def _kind(evidence: Evidence, sample: Sample, traits: Traits) -> tuple[str, int | None]:
-    """And its parent."""
-    if sample.spots[0].prototype.overlay or sample.mean(_is_on_overlay) >= OFTEN:
-        return "overlay", None
-    if traits.backdrop:
-        return "group", None
-    share, host = sample.usual(partial(_hosts, evidence, traits))
-    same_share, same = sample.usual(partial(_betters, evidence, traits))
-    if same_share >= OFTEN:
-        return "part", same
-    if (
-        sample.usual(lambda spot: (*_hosts(evidence, traits, spot), *_betters(evidence, traits, spot)))[0] >= OFTEN
-        and traits.alone < 2
-    ):
-        return "part", host if share > same_share else same
-    share, scene = sample.usual(
-        lambda spot: (far.object_id for one, far in spot.holders if far.object_id and one.share < 0.5)
-    )
-    if not traits.moves and not traits.alone:
-        if share >= MOSTLY:
+    def kind_and_parent(self) -> tuple[str, int | None]:
+        sample, own = self._sample, self._own
+        if sample.spots[0].prototype.overlay or sample.mean(_is_on_overlay) >= OFTEN:
+            return "overlay", None
+        if own.backdrop:
+            return "group", None
+        if whole := self._whole():
+            return "part", whole
+        share, scene = sample.usual(self._scenes)
+        if (share >= MOSTLY and not own.moves and not own.alone) or self._is_scenery():
             return "part", scene
-        share, neighbour = sample.usual(partial(_neighbours, evidence, traits))
-        if share >= MOSTLY:
-            return "part", neighbour
-    if not (traits.moves and sample.count(_is_free) >= FEW) and _is_scenery(sample):
-        return "part", scene
-    share, backdrop = sample.usual(
-        lambda spot: (
-            far.object_id
-            for one, far in spot.larger
-            if one.within and far.object_id and Traits.of(evidence, far.object_id).backdrop
+        share, backdrop = sample.usual(self._backdrops)
+        return "object", backdrop if share >= OFTEN else None
+
+    def _whole(self) -> int | None:
+        """The thing that it is a part of, or one of several."""
+        sample = self._sample
+        is_faint = len(sample.spots) > MANY and statistics.median(sample.support) < SURE
+        rules = [(self._rarer_print, OFTEN), (self._betters, OFTEN)]
+        if is_faint or self._own.alone < 2:  # a logo that is also seen alone is a thing
+            rules.append(
+                (lambda spot: iter([*self._hosts(spot), *self._betters(spot)]), FAINT_HELD if is_faint else OFTEN)
+            )
+        if self._own.alone < 2:
+            rules.append((self._neighbours, MOSTLY))
+        found = ((sample.usual(named), least) for named, least in rules)
+        return next((group for (share, group), least in found if share >= least), None)
+
+    def _traits(self, far: Prototype) -> Traits:
+        return Traits.of(self._evidence, far.object_id)
+
+    def _rarer_print(self, spot: Spot) -> Iterator[int]:
+        """What else is on its page, and on far fewer others. Stock phrases go with every shop's letterhead."""
+        for relation, far in spot.larger + spot.smaller:
+            is_print = relation.small_is_print if far.prototype_id == relation.large else relation.large_is_print
+            is_rarer = self._traits(far).spread < self._own.spread - 1
+            if is_print and far.object_id and is_rarer and far.support > max(SURE, OFTEN * spot.prototype.support):
+                yield far.object_id
+
+    def _hosts(self, spot: Spot) -> Iterator[int]:
+        """The much larger things that it is fixed on. What moves about is no part of a room, nor of a piece of one."""
+        for _, far in spot.holders:
+            host = self._traits(far)
+            may_hold = not host.backdrop and (not self._own.moves or ((host.alone or host.moves) and not host.wide))
+            if far.object_id and may_hold and spot.prototype.fill < LIKE_SIZE * far.fill:
+                yield far.object_id
+
+    def _betters(self, spot: Spot) -> Iterator[int]:
+        """The better supported groups at the same place: other faces of the thing, or look-alikes of it."""
+        for relation, far in spot.larger + spot.smaller:
+            smaller, larger = sorted((far.fill, spot.prototype.fill))
+            if relation.is_held and smaller >= LIKE_SIZE * larger and not self._traits(far).backdrop:
+                yield from self._if_better(spot, far)
+
+    def _neighbours(self, spot: Spot) -> Iterator[int]:
+        """The better supported groups that it moves with. Things never seen apart are one."""
+        for relation, far in spot.larger + spot.smaller:
+            if relation.motion > 0:
+                yield from self._if_better(spot, far)
+
+    def _if_better(self, spot: Spot, far: Prototype) -> Iterator[int]:
+        is_better = (self._traits(far).weight, far.support) > (self._own.weight, spot.prototype.support)
+        if far.object_id and not far.overlay and is_better:
+            yield far.object_id
+
+    def _scenes(self, spot: Spot) -> Iterator[int]:
+        """Whatever holds it, and is more than just it with a margin."""
+        return (far.object_id for relation, far in spot.holders if far.object_id and relation.share < 0.5)
+
+    def _backdrops(self, spot: Spot) -> Iterator[int]:
+        return (
+            far.object_id for one, far in spot.larger if one.within and far.object_id and self._traits(far).backdrop
         )
-    )
-    return "object", backdrop if share >= OFTEN else None
+
+    def _is_scenery(self) -> bool:
+        """A faint or outlying scrap of larger matches, though those recur too seldom to be a group."""
+        sample = self._sample
+        held = sample.count(lambda spot: spot.holders)
+        if not held or (self._own.moves and sample.count(is_free) >= FEW):
+            return False
+        if max(sample.support) < SURE and held >= max(FEW, OFTEN * len(sample.spots)):
+            return True
+        is_outlying = sample.mean(lambda spot: spot.prototype.rim) > OUTLYING
+        return is_outlying and sample.mean(lambda spot: spot.prototype.fill) < SCRAP
 
 
 def _is_on_overlay(spot: Spot) -> bool:
     """The digits of a date stamp match each other at other places too."""
-    on = any(relation.within and far.overlay for relation, far in spot.larger)
-    return spot.prototype.upright and (on or any(one.share > 0.5 and far.overlay for one, far in spot.smaller))
-
-
-def _hosts(evidence: Evidence, traits: Traits, spot: Spot) -> Iterator[int]:
-    """The much larger things that it is fixed on. What moves about is no part of a room, nor of a piece of one."""
-    for _, far in spot.holders:
-        host = Traits.of(evidence, far.object_id)
-        may_hold = not host.backdrop and (not traits.moves or (host.roams and not host.wide))
-        if far.object_id and may_hold and spot.prototype.fill < LIKE_SIZE * far.fill:
-            yield far.object_id
-
-
-def _betters(evidence: Evidence, traits: Traits, spot: Spot) -> Iterator[int]:
-    """The better supported groups at the same place: other faces of the thing, or look-alikes of it."""
-    for relation, far in spot.larger + spot.smaller:
-        smaller, larger = sorted((far.fill, spot.prototype.fill))
-        if relation.is_held and smaller >= LIKE_SIZE * larger and not Traits.of(evidence, far.object_id).backdrop:
-            yield from _if_better(evidence, traits, spot, far)
-
-
-def _neighbours(evidence: Evidence, traits: Traits, spot: Spot) -> Iterator[int]:
-    """The better supported groups that it moves with. Things never seen apart are one."""
-    for relation, far in spot.larger + spot.smaller:
-        if relation.motion > 0:
-            yield from _if_better(evidence, traits, spot, far)
-
-
-def _if_better(evidence: Evidence, traits: Traits, spot: Spot, far: Prototype) -> Iterator[int]:
-    weight = Traits.of(evidence, far.object_id).weight
-    if far.object_id and not far.overlay and (weight, far.support) > (traits.weight, spot.prototype.support):
-        yield far.object_id
-
-
-def _is_scenery(sample: Sample) -> bool:
-    """A faint or outlying scrap of larger matches, though those recur too seldom to be a group."""
-    held = sample.count(lambda spot: spot.holders)
-    if max(sample.support) < SURE and held >= max(FEW, SCENE_RIM * len(sample.spots)):
-        return True
-    outlying = sample.mean(lambda spot: spot.prototype.rim) > OFTEN
-    return bool(held) and outlying and sample.mean(lambda spot: spot.prototype.fill) < 0.2
+    within = any(relation.within and far.overlay for relation, far in spot.larger)
+    return spot.prototype.upright and (within or any(one.share > 0.5 and far.overlay for one, far in spot.smaller))

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -17,9 +18,11 @@ from .evidence import Evidence
 ALIKE = 0.75  # both correlations; the products of one brand stay below it
 
 MOST_DRIFT = 0.12  # of the frame: the shake of a hand during a burst
-SHARED = 0.2  # of the keypoints, at least, in two frames of one shot
+SHARED = 0.3  # of the keypoints, at least, in two frames of one shot
 OTHER_LIGHT = 0.12  # of the range of light: a pixel that shows something else
-COPY_CHANGE, BURST_CHANGE = 0.015, 0.25  # shares of such pixels
+CROWD, UNMATCHED = 8, 0.03  # keypoints in a cell; the share of them in such cells that noise alone leaves unmatched
+CONTRAST = 0.6  # or this much of the spread of light, on a page that is mostly paper
+COPY_CHANGE, BURST_CHANGE = 0.015, 0.15  # shares of such pixels
 COPY_SHARED, COPY_LIGHT = 0.5, 0.93  # a copy has one or the other. Two forms filled in differently have neither
 
 UPRIGHT = 0.03  # radians of turn, or shares of stretch
@@ -40,7 +43,7 @@ def judge_fragments(evidence: Evidence, photo_id: int) -> None:
         nature, drift = ("plain", None)
         if evidence.settings.rules != "paper":
             nature, drift = judge(a, b, model, pairs, a.in_working(outlines[0]))
-        there = _enlarging(b) @ model @ cv2.invert(_enlarging(a))[1]
+        there = _rescaling(b.keypoints.size, b.size) @ model @ _rescaling(a.size, a.keypoints.size)
         for photo, outline, onward in zip(one[1:3], outlines, (there, cv2.invert(there)[1])):
             rows.append((nature, drift, area(outline), onward.astype("<f4").tobytes(), photo, one.fragment_id))
     fragments.put_judgements(evidence.store, rows)
@@ -50,7 +53,7 @@ def judge(a: View, b: View, model: Array, pairs: Array, outline: Array) -> tuple
     """The nature of a fragment, and the drift between its frames if they nearly coincide."""
     shared = len(pairs) / min(len(a.keypoints), len(b.keypoints))
     if shared > SHARED and (drift := _drift(a, b, model)) < MOST_DRIFT:
-        changed = _changed_share(a, b, model)
+        changed = max(_changed_share(a, b, model), _unmatched_share(a, b, model, pairs) - UNMATCHED)
         if changed < COPY_CHANGE and (shared > COPY_SHARED or likeness(a, b, a.frame, model).light > COPY_LIGHT):
             return "copy", drift
         if changed < BURST_CHANGE:
@@ -65,9 +68,8 @@ def is_upright(turn: complex) -> bool:
     return abs(cmath.phase(turn)) < UPRIGHT
 
 
-def _enlarging(view: View) -> Array:
-    """From pixels of the working image to those of the photo."""
-    x, y = view.size[0] / view.keypoints.size[0], view.size[1] / view.keypoints.size[1]
+def _rescaling(size: Sequence[int], to: Sequence[int]) -> Array:
+    x, y = to[0] / size[0], to[1] / size[1]
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
 
 
@@ -80,7 +82,7 @@ def _drift(a: View, b: View, model: Array) -> float:
 def _changed_share(a: View, b: View, model: Array) -> float:
     """Of the pixels that both thumbnails show, once exposure and contrast are evened out."""
     greys = [cv2.cvtColor(view.colours, cv2.COLOR_RGB2GRAY).astype(np.float32) / 255 for view in (a, b)]
-    shrink_a, shrink_b = (np.diag([*np.divide(view.colours.shape[1::-1], view.keypoints.size), 1]) for view in (a, b))
+    shrink_a, shrink_b = (_rescaling(view.keypoints.size, view.colours.shape[1::-1]) for view in (a, b))
     warp, flags = shrink_b @ model @ np.linalg.inv(shrink_a), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     warped = cv2.warpPerspective(greys[1], warp, greys[0].shape[::-1], flags=flags, borderValue=math.nan)
     one, other = (cv2.GaussianBlur(grey, (5, 5), 1.2) for grey in (greys[0], warped))
@@ -89,7 +91,17 @@ def _changed_share(a: View, b: View, model: Array) -> float:
         return 1.0
     powers = np.vander(other[shown], 3)
     fitted = powers @ np.linalg.lstsq(powers, one[shown])[0]
-    return float(np.mean(abs(fitted - one[shown]) > OTHER_LIGHT))
+    return float(np.mean(abs(fitted - one[shown]) > min(OTHER_LIGHT, one[shown].std() * CONTRAST)))
+
+
+def _unmatched_share(a: View, b: View, model: Array, pairs: Array) -> float:
+    """Of the keypoints, those where both photos have many and few match. Other words blur to the same thumbnail."""
+    here = a.keypoints.regions[:, :2]
+    there = project(cv2.invert(model)[1], b.keypoints.regions[:, :2])
+    edges = [np.linspace(0, side, COARSE + 1) for side in a.keypoints.size]
+    own, other, matched = (np.histogramdd(points, edges)[0] for points in (here, there, here[pairs[:, 0]]))
+    both = np.minimum(own, other)
+    return float(both[(both >= CROWD) & (matched < both * matched.sum() / both.sum() / 2)].sum() / both.sum())
 
 
 def _keeps_its_place(a: View, b: View, pairs: Array) -> bool:

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from ..compiled import Array
-from ..matching.homography import project
+from ..compiled import Array, kernel
 from ..polygons import Polygons, hull, overlap
 from ..store import fragments, prototypes, ties
 from ..store.fragments import outline_from
 from ..store.ties import Pair
-from .evidence import Evidence
+from .evidence import LEADING, Evidence
+from .ties import LEAST_BINDING
 
 LEAST_INLIERS = 6
 AGREEING = 0.6  # of the inliers in either prototype, that are in both
@@ -32,7 +33,7 @@ def settle_passages(evidence: Evidence) -> None:
 
     @lru_cache(2048)
     def leads(photo_id: int) -> Leads:
-        rows = prototypes.leads_in(store, photo_id)
+        rows = prototypes.leads_in(store, photo_id, LEAST_BINDING)
         outlines = Polygons([outline_from(data) for _, _, data in rows])
         return Leads([row[0] for row in rows], np.array([row[1] for row in rows]), outlines)
 
@@ -49,24 +50,42 @@ def settle_passages(evidence: Evidence) -> None:
 def _passages(evidence: Evidence, here: Leads, leads: Callable[[int], Leads]) -> dict[Pair, float]:
     found: dict[Pair, float] = {}
     least = here.areas.min(initial=np.inf)
-    for position, large in enumerate(here.ids if len(here.ids) > 1 else []):
+    for position, large in enumerate(here.ids[:LEADING] if len(here.ids) > 1 else []):
         for end in evidence.voters(large):
-            if end.area <= least or len((there := leads(end.region.other_photo)).ids) < 2:
+            if (
+                end.area <= least
+                or end.support < 2 * LEAST_BINDING
+                or len((there := leads(end.region.other_photo)).ids) < 2
+            ):
                 continue
-            held = here.outlines.holding(end.points)
-            counts = held.sum(axis=1) * (here.areas < end.area)
-            counts[position] = 0
-            if not len(chosen := np.flatnonzero(counts >= LEAST_INLIERS)):
-                continue
-            reached = there.outlines.holding(end.landed)
-            common = held[chosen].astype(np.float32) @ reached.T.astype(np.float32)
-            needed = np.maximum(AGREEING * np.maximum(counts[chosen, None], reached.sum(axis=1)), LEAST_INLIERS)
-            rows, columns = np.nonzero(common >= needed)
+            common, own, other = _common(here.outlines.holding(end.points), there.outlines.holding(end.landed))
+            enough = common >= np.maximum(AGREEING * np.maximum(own[:, None], other), LEAST_INLIERS)
+            enough[position] = False
+            rows, columns = np.nonzero(enough)
             far, far_area = fragments.far_end(evidence.store, end.region) if len(rows) else (0, 0)
             for row, column in zip(rows.tolist(), columns.tolist()):
-                own, other = int(chosen[row]), there.ids[column]
-                if other != far and there.areas[column] < far_area:
-                    carried, pair = hull(project(end.map, here.outlines[own])), (here.ids[own], other)
+                pair, support = (
+                    (here.ids[row], there.ids[column]),
+                    end.support * int(common[row, column]) / len(end.points),
+                )
+                is_smaller = pair[1] != far and here.areas[row] < end.area and there.areas[column] < far_area
+                if is_smaller and support > found.get(pair, 0):
+                    carried = hull(cv2.perspectiveTransform(here.outlines[row][None], end.map)[0])
                     if overlap(carried, there.outlines[column]) > SAME_PLACE:
-                        found[pair] = max(found.get(pair, 0), end.support * int(common[row, column]) / len(end.points))
+                        found[pair] = support
     return found
+
+
+@kernel
+def _common(one: Array, other: Array) -> tuple[Array, Array, Array]:
+    """For each row of one and each of the other, the columns that are true in both; and those true in each row."""
+    common, own, theirs = np.zeros((len(one), len(other))), np.zeros(len(one)), np.zeros(len(other))
+    for n in range(one.shape[1]):
+        for column in range(len(other)):
+            theirs[column] += other[column, n]
+        for row in range(len(one)):
+            if one[row, n]:
+                own[row] += 1
+                for column in range(len(other)):
+                    common[row, column] += other[column, n]
+    return common, own, theirs

@@ -10,6 +10,7 @@ from ..store.prototypes import Prototype, Shape
 from .evidence import VOTERS, End, Evidence
 from .grouping import by_components, by_leads
 from .natures import is_upright
+from .ties import LEAST_BINDING
 
 REACHING = 0.3  # the outline goes as far out as this share of the voters do, so a stray inlier of one moves nothing
 PEER = 0.5  # of the lead's support: a voter with less may show a look-alike, and has no say in the outline
@@ -77,7 +78,8 @@ def _reshape(evidence: Evidence, photo_id: int, prototype_id: int, old: Prototyp
     prototypes.put_size(store, prototype_id, count)
     if not old or old.lead != voters[0].region.fragment_id or (old.fragments >= least) != (count >= least):
         changes.renewed.add(prototype_id)
-        changes.led_anew.add(photo_id)
+        if max(voters[0].support, old.support if old else 0) >= LEAST_BINDING:
+            changes.led_anew.add(photo_id)
     if not old or old.voters != _names(voters):
         prototypes.put_shape(store, prototype_id, _shape(evidence, photo_id, voters))
         changes.reshaped.add(prototype_id)

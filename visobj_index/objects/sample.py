@@ -22,6 +22,7 @@ class Traits(NamedTuple):
     alone: int = 0  # sure sightings in nothing larger, counted up to a few
     wide: bool = False  # it mostly fills the frame
     weight: int = 0  # grows with the log of its support
+    spread: int = 0  # and this with that of its photos
     backdrop: bool = False
 
     @classmethod

@@ -11,10 +11,11 @@ from ..store.fragments import outline_from
 from ..store.places import Place
 from .evidence import Evidence
 from .growth import SAME_PLACE, carried_back, completed, frame_of, grown
-from .kinds import WIDE
 from .owners import RIVALS, recognised_in, standing_pins
+from .traits import WIDE
 
 LARGE_ENOUGH = 0.25  # of the frame; a cover is no better for more
+STILL_THERE = 3  # inliers; in a burst, a thing may have left
 EDGE = 0.01  # of the frame: an outline this near its edge may be cut off
 MISTAKEN = 0.65  # intersection over union with a pin: the place that the user gave to another object
 
@@ -28,7 +29,9 @@ def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
     if repeat:
         end = evidence.end(fragments.region(store, photo_id, repeats.coinciding_fragment(store, photo_id, repeat.via)))
         for place in sorted(places.places_in(store, repeat.via), key=lambda place: (-place.score, place.polygon)):
-            if (carried := carried_back(end, place.outline, frame)) is not None:
+            if (carried := carried_back(end, place.outline, frame)) is not None and (
+                end.region.nature == "copy" or end.count_in(carried) >= STILL_THERE
+            ):
                 _add(evidence, found, Placement(place.object_id, carried, place.support))
     for one in prototypes.in_photo(store, photo_id):
         recognised = one.owner and one.vote and not one.verdict

@@ -179,5 +179,11 @@ def far_end(store: Store, region: Region) -> tuple[int | None, float]:
     return store.rows(sql, region.other_photo, region.fragment_id)[0]
 
 
+def sibling_outlines(store: Store, region: Region) -> list[bytes]:
+    """Of the other fragments between the same two photos."""
+    sql = "select outline from visobj_regions where photo_id = ? and other_photo = ? and fragment_id != ?"
+    return store.column(sql, region.photo_id, region.other_photo, region.fragment_id)
+
+
 def count_in(store: Store, prototype_id: int) -> int:
     return store.value("select count(*) from visobj_regions where prototype_id = ?", prototype_id)

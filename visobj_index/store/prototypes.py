@@ -71,10 +71,13 @@ def in_photo(store: Store, photo_id: int) -> list[Prototype]:
     return list(map(Prototype._make, rows))
 
 
-def leads_in(store: Store, photo_id: int) -> list[tuple[int, float, bytes]]:
-    """Each prototype but overlays, with the area and the outline of its lead."""
-    sql = "select prototype_id, lead_area, lead_outline from visobj_prototypes where photo_id = ? and not overlay"
-    return store.rows(sql, photo_id)
+def leads_in(store: Store, photo_id: int, least_support: float) -> list[tuple[int, float, bytes]]:
+    """Each prototype but overlays, with the area and the outline of its lead. The best supported come first."""
+    return store.rows(
+        "select prototype_id, lead_area, lead_outline from visobj_prototypes"
+        " where photo_id = ? and not overlay and support >= ? order by support desc, lead",
+        *(photo_id, least_support),
+    )
 
 
 def oldest_and_newest(store: Store, group: int, count: int) -> list[Prototype]:

@@ -14,7 +14,13 @@ class Relation(NamedTuple):
     fixed: int
     holes: int
     motion: int
+    small_is_print: bool  # plain print, on the same sheet as the other
+    large_is_print: bool
     share: float
+
+    @property
+    def on_a_page(self) -> bool:
+        return self.small_is_print or self.large_is_print
 
     @property
     def is_held(self) -> bool:
@@ -25,7 +31,7 @@ class Relation(NamedTuple):
 def put_relations(store: Store, photo_id: int, relations: Iterable[Relation]) -> None:
     store.run("delete from visobj_relations where photo_id = ?", photo_id)
     store.run_many(
-        "insert into visobj_relations values (?, ?, ?, ?, ?, ?, ?, ?)", ((photo_id, *one) for one in relations)
+        "insert into visobj_relations values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ((photo_id, *one) for one in relations)
     )
 
 

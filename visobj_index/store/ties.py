@@ -72,7 +72,7 @@ def set_bound(store: Store, changes: Iterable[tuple[bool, int]]) -> None:
 def links(store: Store, prototypes: Iterable[int]) -> list[tuple[int, int, float, bool]]:
     """From each prototype to another: the support, and whether the two look alike all over."""
     return store.rows(
-        "select own.prototype_id, other.prototype_id, own.support, own.nature in ('alike', 'burst', 'copy')"
+        "select own.prototype_id, other.prototype_id, own.support, own.nature in ('alike', 'copy')"
         f" and own.area > {WHOLE} * (select lead_area from visobj_prototypes where prototype_id = own.prototype_id)"
         f" and other.area > {WHOLE} * (select lead_area from visobj_prototypes where prototype_id = other.prototype_id)"
         f" from visobj_regions as own cross join {FAR_REGION}"

@@ -8,8 +8,7 @@ update visobj_meta set value = json_patch(value, json_object(
     'rules', 'hierarchy',
     'area_ratio', coalesce(nullif(json_extract(value, '$.area_ratio'), 0.4), 0.25),
     'intersection_ratio', coalesce(nullif(json_extract(value, '$.intersection_ratio'), 0.75), 0.55),
-    'min_fragments', coalesce(nullif(json_extract(value, '$.min_fragments'), 2), 1),
-    'min_score', coalesce(nullif(json_extract(value, '$.min_score'), 0.25), 0.33)
+    'min_fragments', coalesce(nullif(json_extract(value, '$.min_fragments'), 2), 1)
 ))
 where key = 'settings' and json_extract(value, '$.rules') is null;
 

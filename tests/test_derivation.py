@@ -131,3 +131,20 @@ def test_edits_between_changes(seed):
     before = [(one.object_id, one.name, seen) for one, seen in listed(desk) if one.name]
     assert desk.index.check(repair=True) == []
     assert [(one.object_id, one.name, seen) for one, seen in listed(desk) if one.name] == before
+
+
+def test_an_add_does_no_more_for_a_large_object_than_for_a_small_one(monkeypatch):
+    monkeypatch.undo()
+
+    def statements(size):
+        desk = Desk()
+        photos = desk.clique(3)
+        while len(photos) < size:
+            photos.append(desk.add(*photos[-3:]))
+        run = []
+        desk.store.db.conn.set_trace_callback(run.append)
+        desk.add((photos[-1], 90), (photos[-2], 80), photos[-3])  # better matches, so that edges are lost too
+        assert desk.index.objects()[0].photos == size + 1
+        return sum(map(len, run))
+
+    assert statements(240) < 1.2 * statements(80)

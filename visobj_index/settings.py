@@ -54,7 +54,7 @@ class Settings:
 
     k: int = 2  # three photos that all match form a triangle, which is 2-edge-connected
     min_photos: int = 3
-    min_score: float = 0.33  # of an object's best sighting
+    min_score: float = 0.25  # of an object's best sighting
 
     def __post_init__(self) -> None:
         for field in fields(self):

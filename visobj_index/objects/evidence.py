@@ -92,6 +92,7 @@ class Changes:
     renewed: set[int] = field(default_factory=set)  # those with another lead, or newly with enough fragments or not
     relinked: set[int] = field(default_factory=set)  # those that gained or lost a link
     dropped: dict[int, int | None] = field(default_factory=dict)  # those that are no more, each with its group
+    rebound: set[int] = field(default_factory=set)  # those that have become leaves, or ceased to be
     retied: set[int] = field(default_factory=set)  # those that gained an edge
     loosened: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # by group, those that lost one
     sources: set[int] = field(default_factory=set)  # those from which an object may grow differently now

@@ -34,7 +34,8 @@ def form_objects(evidence: Evidence) -> tuple[list[Group], list[Member]]:
         Group([-node for node in nodes if node < 0], [search.prototypes[node] for node in nodes if node > 0])
         for nodes in k_edge_subgraphs(search.contracted(), settings.k)
     ]
-    return [group for group in groups if group.objects or _counts(group.prototypes, settings)], doubtful
+    groups = [group for group in groups if group.objects or _counts(group.prototypes, settings)]
+    return sorted(groups, key=lambda group: min((one.photo_id for one in group.prototypes), default=0)), doubtful
 
 
 def _in_doubt(evidence: Evidence, group: int, ends: set[int]) -> list[Member]:

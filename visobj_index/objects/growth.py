@@ -19,15 +19,15 @@ from ..store.prototypes import Prototype
 from .evidence import LEADING, End, Evidence
 
 OTHER_VIEWS = 6
-REACHING = 0.3  # the outline goes as far out as this share of the views do
+REACHING = 0.25  # the outline goes as far out as this share of the views do
 MOST_GAIN = 4  # times its own area; more is a map that has run wild
 LEAST_INLIERS = 6
-LEAST_SUPPORT = 2.5
+LEAST_SUPPORT = 1.5
 SURE_SHARE = 0.2  # of the source's standard. A match with less may be a look-alike, unless the light says not
 SAME_LIGHT, SPANNED = 0.55, 0.5
 TAKEN = 0.2  # of its inliers, in another object of like size
 OUTSHONE = 3  # times its support
-TRIES = 2  # offers of one object
+TRIES = 3  # offers of one object
 LIKE_SIZE = 6
 SAME_PLACE = 0.3  # of the smaller outline
 

@@ -60,16 +60,18 @@ def _relation(small: Figure, large: Figure, paper: Paper) -> Relation | None:
     motion = (votes > 0) - (votes < 0)
     # The foot of a receipt slides down as the list grows, but it never turns against the head.
     prints = small.is_print, large.is_print
-    if (
-        any(prints)
-        and 2 * sum(_turn_between(*ends) < SAME_TURN for ends in shared) >= len(shared)
-        and paper.holds(small.box, large.box)
-    ):
+    if (all(prints) or (any(prints) and _are_level(shared))) and paper.holds(small.box, large.box):
         holes, motion = 0, max(motion, 0)
     else:
         prints = False, False
     found = Relation(small.id, large.id, within, fixed, holes, motion, *prints, share)
     return found if any(found[2:-1]) else None
+
+
+def _are_level(shared: list[tuple[End, End]]) -> bool:
+    """By the photo that matches both best. Print gives many faint fragments, at any angle."""
+    best = max(shared, key=lambda ends: (min(end.support for end in ends), ends[0].rank), default=None)
+    return not best or _turn_between(*best) < SAME_TURN
 
 
 def _turn_between(one: End, other: End) -> float:

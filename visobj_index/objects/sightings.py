@@ -9,6 +9,7 @@ from ..store import fragments, photos, places, prototypes, relations, repeats
 from ..store.examples import Placement
 from ..store.fragments import outline_from
 from ..store.places import Place
+from ..store.prototypes import Prototype
 from .evidence import Evidence
 from .growth import SAME_PLACE, carried_back, completed, frame_of, grown
 from .owners import RIVALS, recognised_in, standing_pins
@@ -16,6 +17,7 @@ from .traits import WIDE
 
 LARGE_ENOUGH = 0.25  # of the frame; a cover is no better for more
 STILL_THERE = 3  # inliers; in a burst, a thing may have left
+OUTDONE, LIKE_SIZE = 1.5, 3  # times its support; times its area
 EDGE = 0.01  # of the frame: an outline this near its edge may be cut off
 MISTAKEN = 0.65  # intersection over union with a pin: the place that the user gave to another object
 
@@ -33,11 +35,12 @@ def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
                 end.region.nature == "copy" or end.count_in(carried) >= STILL_THERE
             ):
                 _add(evidence, found, Placement(place.object_id, carried, place.support))
-    for one in prototypes.in_photo(store, photo_id):
+    for one in (here := prototypes.in_photo(store, photo_id)):
         recognised = one.owner and one.vote and not one.verdict
         if (
             (object_id := one.seen_as)
             and not recognised
+            and not _is_outdone(evidence, one, here)
             and not _has(found, object_id, outline := outline_from(one.outline))
         ):
             if _grows(evidence, object_id):
@@ -66,6 +69,19 @@ def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
 
 def _grows(evidence: Evidence, object_id: int) -> bool:
     return evidence.settings.rules != "paper" and evidence.identity(object_id).kind == "object"
+
+
+def _is_outdone(evidence: Evidence, leaf: Prototype, here: list[Prototype]) -> bool:
+    """Whether it only hangs on its object, while something else matches the same place far better."""
+    if leaf.bound or leaf.verdict or not _grows(evidence, leaf.seen_as or 0):
+        return False
+    return any(
+        one.object_id not in (None, leaf.object_id)
+        and one.support > OUTDONE * leaf.support
+        and one.fill < LIKE_SIZE * leaf.fill
+        and share_within(outline_from(one.outline), outline_from(leaf.outline)) > RIVALS
+        for one in here
+    )
 
 
 def _has(found: list[Placement], object_id: int, outline: Array) -> bool:

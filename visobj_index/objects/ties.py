@@ -43,7 +43,9 @@ def settle_ties(evidence: Evidence) -> None:
         dirty |= moved | regraded
         neighbours = {other for some in _chunks(regraded) for _, other, _, _ in ties.links(store, some)}
         for some in _chunks(dirty | neighbours):
-            dirty |= _settle_bound(evidence, some)
+            rebound = _settle_bound(evidence, some)
+            dirty |= rebound
+            changes.rebound |= rebound
     for some in _chunks(dirty):
         _retie(evidence, some)
 

@@ -89,7 +89,9 @@ def _form(evidence: Evidence) -> None:
         settle_passages(evidence)
     settle_ties(evidence)
     assign_ids(evidence, *form_objects(evidence))
-    changes.photos |= changes.surveyed | changes.regrouped
+    changes.photos |= (
+        changes.surveyed | changes.regrouped | prototypes.photos_of(evidence.store, "prototype_id", changes.rebound)
+    )
     if hierarchy:
         for photo_id in changes.surveyed:
             settle_relations(evidence, photo_id)

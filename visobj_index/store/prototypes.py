@@ -40,6 +40,7 @@ class Prototype(NamedTuple):
     overlay: bool
     upright: bool
     standard: float
+    bound: bool
     vote: int | None
     verdict: int | None
     owner: int | None

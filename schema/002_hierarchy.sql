@@ -38,6 +38,7 @@ alter table visobj_prototypes add column rim real not null default 0;  -- the sh
 alter table visobj_prototypes add column fill real not null default 0;  -- its share of the frame
 alter table visobj_prototypes add column overlay integer not null default 0;
 alter table visobj_prototypes add column upright integer not null default 0;
+alter table visobj_prototypes add column is_print integer not null default 0;
 alter table visobj_prototypes add column anchor integer;  -- the prototype at the other end of its lead
 alter table visobj_prototypes add column standard real not null default 0;
 alter table visobj_prototypes add column bound integer not null default 0;

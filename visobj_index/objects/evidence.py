@@ -1,7 +1,7 @@
 """The stored fragments as geometry, and the record of what one update has changed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -17,10 +17,10 @@ from ..store import fragments, identities
 from ..store.database import Store
 from ..store.fragments import Region
 from ..store.identities import Identity
+from .paper import Box, Paper
 
 VOTERS = 8  # the best supported fragments of a prototype speak for it
 LEADING = 6  # prototypes of a photo, the best supported, against which all its others are held
-Box = Sequence[int]  # x, y, width, height
 Views = Callable[[int], View]
 
 
@@ -114,6 +114,7 @@ class Evidence:
         self.changes = Changes()
         keypoints = lru_cache(512)(lambda photo_id: _in_photo(views(photo_id)))
         self._end = lru_cache(8192)(lambda region: End(region, keypoints, views))
+        self.paper = lru_cache(256)(lambda photo_id: Paper(views(photo_id)))
         self._voters: dict[int, list[End]] = {}
         self._identities: dict[int, Identity] = {}
 

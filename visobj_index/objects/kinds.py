@@ -15,6 +15,7 @@ from .sample import Sample, Spot, Traits
 from .traits import FEW, MOSTLY, OFTEN, SURE, as_backdrop, behaviour, is_free
 
 LIKE_SIZE = 0.5  # of the larger: it may be the same thing again
+RIVAL = 0.7  # of its support in the same photo; with less, the other only looks like it
 MANY = 8  # sightings
 FAINT_HELD = 0.2  # of the sightings of a faint thing. Most of a brand mark's are on products too far off to be known
 OUTLYING, SCRAP = 0.35, 0.2  # of its inliers near the frame's edge; of the frame
@@ -112,7 +113,7 @@ class _Judge:
 
     def _if_better(self, spot: Spot, far: Prototype) -> Iterator[int]:
         is_better = (self._traits(far).weight, far.support) > (self._own.weight, spot.prototype.support)
-        if far.object_id and not far.overlay and is_better:
+        if far.object_id and not far.overlay and is_better and far.support > RIVAL * spot.prototype.support:
             yield far.object_id
 
     def _scenes(self, spot: Spot) -> Iterator[int]:

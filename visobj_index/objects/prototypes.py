@@ -112,5 +112,6 @@ def _shape(evidence: Evidence, photo_id: int, voters: list[End]) -> Shape:
         rim=float((abs(lead.points / (width, height) - 0.5).max(axis=1) > 0.5 - RIM).mean()),
         fill=area(outline) / width / height,
         overlay=lead.region.nature == "overlay",
+        is_print=evidence.paper(photo_id).is_print(lead.points),
         upright=is_upright(lead.motion[2]),
     )

@@ -27,11 +27,11 @@ PARALLAX = 0.3  # of their distance: how far two pieces of one solid scene shift
 class Figure:
     """A prototype, ready to be compared with the others of its photo."""
 
-    def __init__(self, evidence: Evidence, prototype: Prototype, paper: Paper) -> None:
+    def __init__(self, evidence: Evidence, prototype: Prototype) -> None:
         self.id, self.voters = prototype.prototype_id, evidence.voters(prototype.prototype_id)
         self.outline = outline_from(prototype.outline)
         self.area, self.box, self.asked = area(self.outline), cv2.boundingRect(self.outline), peers(self.voters[:ASKED])
-        self.is_print = paper.is_print(self.box)
+        self.is_print = prototype.is_print
         self.by_photo = {end.region.other_photo: end for end in reversed(self.voters)}
 
 
@@ -39,8 +39,8 @@ def settle_relations(evidence: Evidence, photo_id: int) -> None:
     here, found = prototypes.in_photo(evidence.store, photo_id), []
     if len(here) > 1:
         leading = {one.prototype_id for rank, one in enumerate(here) if rank < LEADING or one.overlay}
-        paper = Paper(evidence.view(photo_id))
-        figures = [Figure(evidence, one, paper) for one in sorted(here, key=lambda one: (one.fill, one.lead))]
+        paper = evidence.paper(photo_id)
+        figures = [Figure(evidence, one) for one in sorted(here, key=lambda one: (one.fill, one.lead))]
         pairs = (pair for pair in combinations(figures, 2) if pair[0].id in leading or pair[1].id in leading)
         found = list(filter(None, (_relation(small, large, paper) for small, large in pairs)))
     relations.put_relations(evidence.store, photo_id, found)

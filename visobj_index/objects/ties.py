@@ -14,6 +14,7 @@ from ..store.ties import Node, Pair
 from .evidence import Evidence
 
 BINDING = 0.6  # of the higher standard of its two ends
+PRINT_BINDING = 0.75
 CHANCE = 25  # places by which good matches of one thing differ anyway; so among faint ones, every link binds
 LEAST_BINDING = 4  # support
 HANGING = 0.35  # of its anchor's standard
@@ -69,9 +70,12 @@ def _binding(evidence: Evidence, prototypes: list[int]) -> tuple[dict[int, Node]
 def _binds(one: Node, other: Node, support: float, alike: bool, settings: Settings) -> bool:
     if one.fragments < settings.min_fragments or other.fragments < settings.min_fragments:
         return False
-    if alike or one.overlay or settings.rules == "paper":
+    if one.overlay or settings.rules == "paper":
         return True
-    return support >= LEAST_BINDING and support >= BINDING * max(one.standard, other.standard) - CHANCE
+    standard = max(one.standard, other.standard)
+    if one.is_print and other.is_print:  # all pages look alike, and any two share some words
+        return support >= max(LEAST_BINDING, PRINT_BINDING * standard)
+    return alike or support >= max(LEAST_BINDING, BINDING * standard - CHANCE)
 
 
 def _settle_bound(evidence: Evidence, prototypes: list[int]) -> set[int]:

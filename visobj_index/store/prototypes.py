@@ -22,6 +22,7 @@ class Shape(NamedTuple):
     fill: float
     overlay: bool
     upright: bool
+    is_print: bool
 
 
 class Prototype(NamedTuple):
@@ -39,6 +40,7 @@ class Prototype(NamedTuple):
     fill: float
     overlay: bool
     upright: bool
+    is_print: bool
     standard: float
     bound: bool
     vote: int | None

@@ -15,6 +15,7 @@ class Node(NamedTuple):
     fragments: int
     support: float  # of its lead
     overlay: bool
+    is_print: bool
     anchor: int
     standard: float
     bound: bool

@@ -34,4 +34,4 @@ def demo(folder: Path, form: str) -> None:
         index.draw_sheet(sheet, *(one.object_id for one in found))
     print_objects(found, form)
     say(f"Open {sheet} to see each object outlined.")
-    say(f"Then try: visobj show {shlex.quote(str(database))} {found[0].object_id}")
+    say(f"Then try: visobj serve {shlex.quote(str(database))} --open")

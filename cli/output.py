@@ -1,19 +1,20 @@
 """Rows as a table, JSON or CSV. Users' text stays text in each."""
 
-import csv
 import functools
 import json
-import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
+from ..outlines import bounds
+from ..text import counted, printable, write_csv
+
+__all__ = ["counted", "output_options", "print_rows", "printable", "say"]
+
 Row = dict[str, Any]
 FORMATS = {"json": "Print a JSON array.", "nl": "Print one JSON object a line.", "csv": "Print CSV."}
-# Control characters, those that reorder text, and the stand-ins for bytes that are not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def output_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -31,17 +32,8 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_form
 
 
-def printable(value: object) -> str:
-    """A file's name must not be able to move the cursor or recolour the terminal."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), str(value))
-
-
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)  # a progress bar takes over sys.stderr, and keeps below it
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def print_rows(rows: Sequence[Row], form: str, columns: Sequence[str], in_table: Sequence[str] = ()) -> None:
@@ -51,18 +43,9 @@ def print_rows(rows: Sequence[Row], form: str, columns: Sequence[str], in_table:
     elif form == "nl":
         click.echo("".join(json.dumps(row) + "\n" for row in rows), nl=False)
     elif form == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([columns, *([_csv_cell(row[column]) for column in columns] for row in rows)])
+        write_csv(sys.stdout, columns, rows)
     elif rows:
         _print_table(rows, in_table or columns)
-
-
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, list):
-        return json.dumps(value)
-    if isinstance(value, str):  # a spreadsheet would run a leading = + - or @ as a formula
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
-    return value
 
 
 def _print_table(rows: Sequence[Row], columns: Sequence[str]) -> None:
@@ -78,6 +61,5 @@ def _print_table(rows: Sequence[Row], columns: Sequence[str]) -> None:
 
 def _table_cell(value: Any) -> str:
     if isinstance(value, list):  # a polygon, shown as its box
-        xs, ys = zip(*value)
-        return ",".join(f"{number:.0f}" for number in (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)))
+        return ",".join(f"{number:.0f}" for number in bounds(value))
     return "" if value is None else f"{value:.2f}" if isinstance(value, float) else printable(value)

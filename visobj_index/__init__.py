@@ -7,34 +7,45 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .errors import EmptyIndex, SettingsConflict, UnknownObject, UnreadableImage, VisobjError
+    from .errors import EmptyIndex, SettingsConflict, UnknownObject, UnknownPhoto, UnreadableImage, VisobjError
     from .index import Index
     from .pairs import match
     from .results import (
         Answer,
+        Companion,
         Edit,
         Event,
+        Exported,
         Found,
         Fragment,
         Hit,
+        Link,
+        Page,
+        Photo,
         Progress,
         Removal,
         Report,
         Sighting,
         Status,
+        Step,
         VisualObject,
     )
     from .settings import Settings
 
 __all__ = [
     "Answer",
+    "Companion",
     "Edit",
     "EmptyIndex",
     "Event",
+    "Exported",
     "Found",
     "Fragment",
     "Hit",
     "Index",
+    "Link",
+    "Page",
+    "Photo",
     "Progress",
     "Removal",
     "Report",
@@ -42,7 +53,9 @@ __all__ = [
     "SettingsConflict",
     "Sighting",
     "Status",
+    "Step",
     "UnknownObject",
+    "UnknownPhoto",
     "UnreadableImage",
     "VisobjError",
     "VisualObject",

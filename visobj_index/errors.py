@@ -17,6 +17,10 @@ class UnknownObject(VisobjError):
     """No object has that id or name."""
 
 
+class UnknownPhoto(VisobjError):
+    """No photo that is present has that id."""
+
+
 class NoIndex(VisobjError):
     """The database does not exist, or holds no index."""
 

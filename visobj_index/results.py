@@ -10,6 +10,12 @@ if TYPE_CHECKING:
 Polygon = list[list[float]]
 Row = TypeVar("Row")
 KINDS = ("object", "part", "group", "overlay")
+EXPORTS = ("coco", "csv", "graphml", "crops", "html")
+
+
+def title_of(object_id: int, name: str | None, kind: str = "object") -> str:
+    """What people see an object as, named or not."""
+    return name or f"{kind.title()} {object_id}"
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,10 @@ class VisualObject:
     cover_polygon: Polygon | None
     hidden: bool
 
+    @property
+    def title(self) -> str:
+        return title_of(self.object_id, self.name, self.kind)
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -40,6 +50,56 @@ class Sighting:
     taken_at: str
     polygon: Polygon
     score: float
+
+
+@dataclass(frozen=True)
+class Photo:
+    photo_id: int
+    path: str  # the first, if it lies at several
+    width: int
+    height: int
+    taken_at: str
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+
+@dataclass(frozen=True)
+class Companion:
+    """An object that is seen with another."""
+
+    object_id: int
+    name: str | None
+    shared_photos: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """One stored fragment between two sightings, with those of its correspondences that lie in both."""
+
+    photo_a: int
+    photo_b: int
+    polygon_a: Polygon
+    polygon_b: Polygon
+    points_a: list[list[float]]
+    points_b: list[list[float]]
+    homography: list[list[float]]  # 3 x 3, from photo a to photo b
+    score: float
+    kind: str  # match, larger, copy or burst
+
+
+@dataclass(frozen=True)
+class Link:
+    """Why two sightings are one object. docs/api.md lists the reasons."""
+
+    object_id: int
+    reason: str
+    photo_a: int
+    photo_b: int
+    polygon_a: Polygon
+    polygon_b: Polygon
+    steps: list[Step]
 
 
 @dataclass(frozen=True)
@@ -83,6 +143,13 @@ class Report:
     still_failed: int = 0  # as before, and not tried again
     failed: list[Problem] = field(default_factory=list)
     offline: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Exported:
+    objects: int
+    sightings: int  # in a graph, the prototypes
+    unreadable: list[Problem] = field(default_factory=list)  # photos of which no crop could be made
 
 
 @dataclass(frozen=True)
@@ -149,6 +216,14 @@ class Hit:
     score: float
     verified: bool
     mirrored: bool = False
+
+
+class Page(list[Row]):
+    """A list that also says how many rows there are in all, before any limit and offset."""
+
+    def __init__(self, rows: Iterable[Row] = (), total: int = 0) -> None:
+        super().__init__(rows)
+        self.total = total
 
 
 class Answer(list[Row]):

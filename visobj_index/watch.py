@@ -3,12 +3,13 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from .activity import publishing
 from .errors import SettingsConflict
 from .parts import Parts
 from .photos.hints import Hints
@@ -40,8 +41,12 @@ class Watcher:
         self._relocations = len(files.relocations(self._store))
         self._done, self._scan_seconds = 0, 0.0
 
-    def run(self, poll: bool, stop: threading.Event) -> Iterator[Event]:
-        with closing(Hints(os.fsencode(self._parts.workspace.path), poll)) as hints:
+    def run(self, poll: bool, stop: threading.Event) -> Generator[Event, None, None]:
+        workspace = self._parts.workspace
+        with (
+            closing(Hints(os.fsencode(workspace.path), poll)) as hints,
+            publishing(workspace, self._on_progress) as self._on_progress,
+        ):
             last_scan, pause, ready, told = -float("inf"), 0.0, False, False
             while not stop.is_set():
                 targets = self._targets()

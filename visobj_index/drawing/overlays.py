@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from ..errors import VisobjError
 from ..photos.decode import ImageLike, load
-from ..results import Found, Fragment
+from ..results import Found, Fragment, title_of
 from ..roots import PathLike
 from .canvas import COLOURS, GAP, PAPER, SIDE, SUPERSAMPLING, evenly, font_for, outline, save, writable
 
@@ -51,7 +51,7 @@ def _labelled(source: ImageLike, found: Sequence[Found]) -> Image.Image:
         colours.setdefault(one.object_id, COLOURS[len(colours) % len(COLOURS)])
         outline(draw, (np.array(one.polygon) * scale).tolist(), colours[one.object_id])
     for one in reversed(found):  # after all the outlines, and the best on top
-        text, points, pad = one.name or f"Object {one.object_id}", np.array(one.polygon) * scale, 5 * SUPERSAMPLING
+        text, points, pad = title_of(one.object_id, one.name), np.array(one.polygon) * scale, 5 * SUPERSAMPLING
         font = font_for(text, 18 * SUPERSAMPLING)
         half, height = draw.textlength(text, font) / 2 + pad, 18 * SUPERSAMPLING + 2 * pad
         x = max(half, min((points[:, 0].min() + points[:, 0].max()) / 2, image.width - half))

@@ -9,8 +9,9 @@ from PIL import Image, ImageDraw
 
 from ..errors import UnreadableImage, VisobjError
 from ..photos.decode import ImageLike, decode, load
-from ..results import Hit, Polygon, Sighting
+from ..results import Hit, Polygon, Sighting, title_of
 from ..roots import PathLike
+from ..text import counted
 from ..workers import cores, pool
 from .canvas import COLOURS, GAP, INK, PAPER, SIDE, SUPERSAMPLING, evenly, font_for, outline, save, writable
 
@@ -56,7 +57,7 @@ def _wrapped(tiles: list[Tile]) -> list[list[Tile]]:
 
 def _title(sightings: Sequence[Sighting]) -> str:
     first, photos = sightings[0], len({one.photo_id for one in sightings})
-    return f"{first.name or f'Object {first.object_id}'}: {photos} photo{'s' * (photos > 1)}"
+    return f"{title_of(first.object_id, first.name)}: {counted(photos, 'photo')}"
 
 
 def _draw(rows: list[list[Tile]], path: PathLike) -> None:

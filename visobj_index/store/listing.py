@@ -2,29 +2,72 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from ..errors import EmptyIndex, UnknownObject
-from ..results import Edit, Event, Problem, Sighting, Status, VisualObject
+from ..errors import EmptyIndex, UnknownObject, VisobjError
+from ..results import KINDS, Edit, Event, Problem, Sighting, Status, VisualObject
+from ..text import folded
 from . import configuration, files, identities
-from .database import Store
+from .database import CHOSEN, Store, among
 
+_HUGE = 2**62  # SQLite takes no more than 64 bits
 _OBJECTS = f"select {', '.join(VisualObject.__annotations__)} from visobj_all_objects"
-_PATH = "cast(folders.raw_path || files.raw_name as blob)"
+PATH = "cast(folders.raw_path || files.raw_name as blob)"
 _RESTING = (
     "select count(distinct fragment_id) from visobj_contents cross join visobj_regions using (photo_id)"
     " where not present"
 )
-_FILES = "visobj_files as files join visobj_folders as folders using (folder_id)"
+FILES = "visobj_files as files join visobj_folders as folders using (folder_id)"
 
 
-def objects(store: Store, kind: str | None, min_photos: int, hidden: bool) -> list[VisualObject]:
-    rows = store.run(
-        f"{_OBJECTS} where kind = coalesce(?, kind) and photos >= ? and hidden = ? order by merit desc, object_id",
-        *(kind, min(min_photos, 2**62), hidden),
+def window(limit: int | None, offset: int) -> tuple[int, int]:
+    """The parameters of `limit ? offset ?`."""
+    if (limit or 0) < 0 or offset < 0:
+        raise VisobjError("a limit and an offset cannot be negative")
+    return -1 if limit is None else min(int(limit), _HUGE), min(int(offset), _HUGE)
+
+
+def as_text(value: object) -> str:
+    """What SQLite takes, whatever stand-ins for bytes it holds."""
+    try:
+        return files.readable(os.fsencode(str(value)))
+    except UnicodeEncodeError:
+        return ascii(value)
+
+
+def object_ids(
+    store: Store, kind: str | None, min_photos: int, hidden: bool, search: str, parent_id: int | None
+) -> list[int]:
+    """The most telling first. Each word of the search must be in the name, unless it is all the id."""
+    if kind not in (*KINDS, None):
+        raise VisobjError(f"there is no kind {kind!r}; the kinds are {', '.join(KINDS)}")
+    rows = store.rows(
+        "select object_id, name, kind from visobj_all_objects where kind = coalesce(?1, kind) and photos >= ?2"
+        " and hidden = ?3 and (?4 is null or parent_id = ?4) order by merit desc, object_id",
+        *(kind, min(min_photos, _HUGE), hidden, parent_id),
     )
-    return list(map(object_from, rows))
+    words = folded(search).split()
+
+    def matches(object_id: int, name: str | None, its_kind: str) -> bool:
+        if words in ([str(object_id)], [its_kind, str(object_id)]):
+            return True
+        return name is not None and all(map(folded(name).__contains__, words))
+
+    return [row[0] for row in rows if not words or matches(*row)]
+
+
+def objects_with(store: Store, chosen: Sequence[int], dated: bool = True) -> list[VisualObject]:
+    """In that order. The dates take a pass over all their sightings."""
+    sql = _OBJECTS if dated else _OBJECTS.replace("first_seen, last_seen", "null, null")
+    found = {row[0]: object_from(row) for row in store.run(f"{sql} where object_id {CHOSEN}", among(chosen))}
+    return [found[object_id] for object_id in chosen if object_id in found]
+
+
+def count_kinds(store: Store) -> dict[str, int]:
+    rows = store.run("select iif(hidden, 'hidden', kind), count(*) from visobj_all_objects group by 1")
+    return dict.fromkeys((*KINDS, "hidden"), 0) | dict(rows)
 
 
 def object_with(store: Store, object_id: int) -> VisualObject:
@@ -40,7 +83,7 @@ def object_from(row: tuple[Any, ...]) -> VisualObject:
 
 def resolve(store: Store, reference: int | str) -> int:
     """The present id of an object. Where a number could be an id or a name, it is the id."""
-    text = files.readable(os.fsencode(str(reference)))
+    text = as_text(reference)
     number = int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else None
     object_id = store.value("select object_id from visobj_identities where object_id = ?", number)
     if not (object_id := object_id or identities.named(store, text)):
@@ -83,12 +126,17 @@ def path_and_date(store: Store, photo_id: int) -> tuple[str, str]:
     return next((row for row in rows if len(rows) > 1 and os.path.exists(row[0])), rows[0])
 
 
-def sightings(store: Store, object_id: int) -> list[Sighting]:
+def count_sightings(store: Store, object_id: int) -> int:
+    sql = "select count(*) from visobj_places join visobj_files using (photo_id)"
+    return store.value(f"{sql} where object_id = ? and status = 'indexed'", object_id)
+
+
+def sightings(store: Store, object_id: int, limit: int | None = None, offset: int = 0) -> list[Sighting]:
     rows = store.run(
         "select object_id, name, kind, photo_id, path, taken_at, polygon, score"
         " from visobj_identities join visobj_places using (object_id) join visobj_photos using (photo_id)"
-        " where object_id = ? and status = 'indexed' order by taken_at, path",
-        object_id,
+        " where object_id = ? and status = 'indexed' order by taken_at, path, polygon limit ? offset ?",
+        *(object_id, *window(limit, offset)),
     )
     return [
         Sighting(number, name, kind, photo_id, real_path(store, photo_id, path), taken_at, json.loads(polygon), score)
@@ -100,7 +148,7 @@ def real_path(store: Store, photo_id: int, shown: str) -> str:
     """A path that opens, also where the name is not UTF-8 and the views show escapes."""
     if "\\x" not in shown:
         return shown
-    sql = f"select {_PATH} from {_FILES} where photo_id = ? and folders.path || files.name = ?"
+    sql = f"select {PATH} from {FILES} where photo_id = ? and folders.path || files.name = ?"
     return os.fsdecode(store.value(sql, photo_id, shown))
 
 
@@ -111,7 +159,7 @@ def last_change(store: Store) -> int:
 def changes_since(store: Store, change_id: int) -> list[tuple[int, Event]]:
     rows = store.run(
         "select change_id, at, event, object_id, photo_id, other_object_id,"
-        f" (select {_PATH} from {_FILES} where photo_id = changes.photo_id order by status)"
+        f" (select {PATH} from {FILES} where photo_id = changes.photo_id order by status)"
         " from visobj_changes as changes where change_id > ? order by change_id",
         change_id,
     )
@@ -121,12 +169,12 @@ def changes_since(store: Store, change_id: int) -> list[tuple[int, Event]]:
 def status(store: Store) -> Status:
     settings, folders = configuration.stored_settings(store), files.folders(store)
     counts = dict(store.rows("select status, count(*) from visobj_files group by status"))
-    failed = store.rows(f"select {_PATH}, error from {_FILES} where status = 'failed' order by 1")
+    failed = store.rows(f"select {PATH}, error from {FILES} where status = 'failed' order by 1")
     return Status(
         photos=store.value("select count(*) from visobj_contents where present"),
         files=counts.get("indexed", 0),
         missing=store.value("select count(*) from visobj_contents where not present"),
-        fragments=store.value("select count(*) from visobj_fragments") - store.value(_RESTING),
+        fragments=store.value("select count(*) / 2 from visobj_regions") - store.value(_RESTING),
         prototypes=store.value("select count(*) from visobj_prototypes where fragments >= ?", settings.min_fragments),
         objects=store.value("select count(*) from visobj_objects where kind = 'object'"),
         versions={name: store.meta(f"{name}_version") for name in ("schema", "features", "vocabulary")},

@@ -1,0 +1,1 @@
+"""The gallery and its JSON API."""

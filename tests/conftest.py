@@ -6,8 +6,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import httpx
 import pytest
 from hypothesis import HealthCheck, settings
+from serving import serving
 
 from visobj_index import Index
 from visobj_index.scenes import make_scene, write_scenes
@@ -64,6 +66,24 @@ def db(tmp_path):
 def index(db):
     with Index(db, create=True) as index:
         yield index
+
+
+@pytest.fixture(scope="session")
+def served(indexed, tmp_path_factory):
+    """A server on a copy of that database, which is its `db`."""
+    path = shutil.copy(indexed, tmp_path_factory.mktemp("served"))
+    with serving("serve", path) as server:
+        server.db = Path(path)
+        yield server
+
+
+@pytest.fixture
+def client(served):
+    """Of that server. Whatever a test edits is taken back."""
+    with httpx.Client(base_url=served.url, timeout=120, trust_env=False) as client:
+        yield client
+        while client.post("/api/undo").is_success:
+            pass
 
 
 def visobj(*arguments, code=0, **options):

@@ -79,6 +79,10 @@ def test_a_files_name_cannot_drive_the_terminal(db, folder):
         (["objects", "new.db", "--json", "--csv"], 2, "choose one"),
         (["match", "a.jpg", "b.jpg"], 1, "cannot read a.jpg"),
         (["remove", "new.db"], 2, "--missing"),
+        (["serve", "typo.db"], 1, "typo.db does not exist"),
+        (["watch", "new.db", ".", "--port", "0"], 2, "go with --serve"),
+        (["export", "typo.db", "csv", "out.csv"], 1, "typo.db does not exist"),
+        (["export", "new.db", "pdf", "out.pdf"], 2, "coco"),
     ],
 )
 def test_mistakes_get_a_message_and_leave_no_file(tmp_path, arguments, code, message):
@@ -123,8 +127,9 @@ def loaded_by(code):
 
 
 def test_nothing_heavy_loads_until_a_photo_is_read(indexed, db):
-    heavy = {"cv2", "numba", "networkx", "PIL", "rich", "annoy", "watchdog"}
+    heavy = {"cv2", "numba", "networkx", "PIL", "rich", "annoy", "watchdog", "jinja2", "starlette", "uvicorn"}
     assert not loaded_by("import sqlite_utils.cli") & {*heavy, "visobj_index.index"}
+    assert not loaded_by("from visobj_index.cli import export, objects, serve, show, status, watch") & heavy
     shutil.copy(indexed, db)
     assert (
         not loaded_by(f"from visobj_index import Index; i = Index({str(db)!r}); i.add(); i.objects(); i.status()")

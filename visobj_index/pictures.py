@@ -50,8 +50,7 @@ def encoded(pixels: Image.Image | Pixels) -> bytes:
 
 def picture(parts: Parts, photo_id: int, box: Sequence[float] | None, size: int) -> bytes:
     store, thumbnails = parts.store, Thumbnails(parts.workspace)
-    if not 1 <= size <= LARGEST:
-        raise VisobjError(f"a picture's size is from 1 to {LARGEST} px")
+    _require_size(size)
     with store.reading():
         content = browsing.content(store, photo_id)
     part = (0, 0, *content.size) if box is None else within(as_box(box), content.size)
@@ -71,12 +70,18 @@ def picture(parts: Parts, photo_id: int, box: Sequence[float] | None, size: int)
 
 def example_picture(parts: Parts, object_id: int, size: int) -> bytes:
     store = parts.store
+    _require_size(size)
     for member in identities.merged_into(store, object_id):
         for example_id in examples.examples_of(store, member):
             image = Image.open(io.BytesIO(examples.pixels_of(store, example_id)), formats=["JPEG"])
             image.thumbnail((size, size))
             return encoded(image)
     raise VisobjError(f"object {object_id} was not enrolled, so it has no example")
+
+
+def _require_size(size: int) -> None:
+    if not 1 <= size <= LARGEST:
+        raise VisobjError(f"a picture's size is from 1 to {LARGEST} px")
 
 
 def _stand_in(content: Content, box: Box) -> Image.Image:

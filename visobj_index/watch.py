@@ -39,7 +39,7 @@ class Watcher:
         self._offline: set[str] = set()
         self._last_change = listing.last_change(self._store)
         self._relocations = len(files.relocations(self._store))
-        self._done, self._scan_seconds = 0, 0.0
+        self._done, self._scan_seconds, self._told = 0, 0.0, Progress(0, 0)
 
     def run(self, poll: bool, stop: threading.Event) -> Generator[Event, None, None]:
         workspace = self._parts.workspace
@@ -109,7 +109,8 @@ class Watcher:
         )
 
         def progress(now: Progress) -> None:
-            self._on_progress(replace(now, done=self._done + now.done, total=total))
+            self._told = replace(now, done=self._done + now.done, total=total)
+            self._on_progress(self._told)
 
         sync = Sync(self._parts, settings, self._workers, progress)
         try:
@@ -120,6 +121,9 @@ class Watcher:
             self._backlog = {target.folder.path for target in targets}  # a rebuild changed them under us
         self._store.checkpoint()
         self._done = self._done + len(differences.arrivals) if self._waiting else 0
+        if not self._waiting and self._told.done < self._told.total:  # the rest were renamed, or have gone again
+            self._told = Progress(self._told.total, self._told.total)
+            self._on_progress(self._told)
         yield from self._offline_events()
         for path, file in sync.recorded:
             if file.status != "drawn":

@@ -1,6 +1,7 @@
 """The application: each endpoint on its crew, with errors as messages."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
@@ -51,6 +52,7 @@ def _load_ahead() -> None:
         environment().get_template(name)
     for module in ("pictures", "links"):
         import_module(f"..{module}", __package__)
+    gc.freeze()  # or each full collection would walk those libraries, and hold up a page for 100 ms
 
 
 async def _answer(endpoint: Endpoint, crew: Crew, request: Request) -> Response:

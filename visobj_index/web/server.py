@@ -17,6 +17,7 @@ from ..errors import VisobjError
 
 DEFAULT_PORT = 8470
 SPARE_PORTS = 20  # tried after the default, so that several galleries can run
+YIELDING = 5  # niceness of an ingest beside the server, so that pages come first
 PARTING_SECONDS = 1  # for requests that are under way
 
 
@@ -83,6 +84,8 @@ def serving_beside(database: str, listener: Listener) -> Iterator[None]:
     child = context.Process(target=_serve_while, args=(lifeline, database, listener), daemon=True)
     child.start()
     listener.socket.close()
+    if hasattr(os, "nice"):
+        os.nice(YIELDING)
     try:
         yield
     finally:

@@ -9,7 +9,7 @@ import { uploaded } from "./upload.js";
 const LEAST_DRAG = 8; // px on the screen; less is a click
 let drag;
 
-const fields = () => all("#box input");
+const fields = () => all("#bounds input");
 const currentBox = () => fields().map((field) => Number(field.value));
 const size = () => [one(".stage").dataset.width, one(".stage").dataset.height].map(Number);
 
@@ -25,7 +25,7 @@ function draw(box) {
 }
 
 function setBox(box) {
-  for (const element of all(".box, #box, #enrol")) element.hidden = !box;
+  for (const element of all(".box, #bounds, #enrol")) element.hidden = !box;
   one("#box-hint").hidden = Boolean(box);
   if (!box) return;
   fields().forEach((field, n) => (field.value = Math.round(box[n])));
@@ -66,8 +66,8 @@ on("pointerup", ".stage", (event, stage) => {
 });
 
 on("dragstart", ".stage", (event) => event.preventDefault());
-on("input", "#box", () => draw(currentBox()));
-on("submit", "#box", (event) => {
+on("input", "#bounds", () => draw(currentBox()));
+on("submit", "#bounds", (event) => {
   event.preventDefault();
   search();
 });

@@ -2,10 +2,13 @@
 import { actions, all, on, one } from "./dom.js";
 import { address, page } from "./server.js";
 
-function ask(dialog) {
+async function ask(dialog) {
+  const { id } = document.activeElement;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue || null), { once: true }));
+  await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+  document.getElementById(id)?.focus({ preventScroll: true }); // an update may have replaced the element meanwhile
+  return dialog.returnValue || null;
 }
 
 export async function askName(name) {

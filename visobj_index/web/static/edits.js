@@ -7,34 +7,54 @@ import { address, get, post } from "./server.js";
 import { button, link, say } from "./toast.js";
 
 const PATIENCE_MS = 500;
-const UNDONE = { name: "naming", merge: "merge", split: "split", reject: "rejection", hide: "hiding", unhide: "bringing back", enroll: "enrolment" };
+const UNDONE = {
+  name: "naming of",
+  merge: "merge into",
+  split: "split of",
+  reject: "rejection in",
+  hide: "hiding of",
+  unhide: "return of",
+  enroll: "enrolment of",
+};
 
 const subject = () => one("#subject")?.dataset;
 const chosenObjects = () => (subject() ? [subject()] : selection.targets());
 const titleOf = (row) => row.name ?? `${row.kind} ${row.object_id}`;
 const send = async (id, action, body) => (await post(`/api/objects/${id}/${action}`, JSON.stringify(body))).json();
 
-/** Run some edits, show the outcome, and offer to take back as many as `work` says that it made. */
+const latestEdits = async (limit) => (await get(`/api/edits?limit=${limit}`)).map((edit) => edit.edit_id);
+
+/** Run some edits, show the outcome, and offer to take back just those. */
 export async function editing(work) {
   if (document.body.ariaBusy) return;
   document.body.ariaBusy = "true";
   const slow = setTimeout(() => say("Saving…", { lasting: true }), PATIENCE_MS);
   try {
-    const { text, count = 1, open } = await work().finally(() => clearTimeout(slow));
+    const [before = 0] = await latestEdits(1);
+    const { text, open } = await work();
+    const made = (await latestEdits(1000)).filter((id) => id > before);
     selection.clear();
     await refresh();
-    const extras = [open && link("Open", `/objects/${open}`), count && button("Undo", () => undo(count))];
+    const extras = [open && link("Open", `/objects/${open}`), made.length && button("Undo", () => takeBack(made))];
     say(text, { extras: extras.filter(Boolean) });
   } finally {
+    clearTimeout(slow);
     document.body.ariaBusy = null;
   }
 }
 
-function undo(count) {
+async function undo() {
+  const { action, object_id, detail } = await (await post("/api/undo")).json();
+  const name = ["name", "enroll"].includes(action) && detail ? ` as “${detail}”` : "";
+  return { text: `Took back the ${UNDONE[action]} object ${object_id}${name}` };
+}
+
+function takeBack(made) {
   return editing(async () => {
-    let undone;
-    for (let n = 0; n < count; n++) undone = await (await post("/api/undo")).json();
-    return { text: `Took back the ${UNDONE[undone.action]}`, count: 0 };
+    if (String(await latestEdits(made.length)) !== String(made)) throw new Error("There have been other edits since.");
+    for (let left = made.length; left > 1; left--) await undo();
+    const last = await undo();
+    return made.length > 1 ? { text: `Took back ${counted(made.length, "edit")}` } : last;
   });
 }
 
@@ -45,7 +65,7 @@ function merge(first, others) {
   });
 }
 
-actions.undo = () => undo(1);
+actions.undo = () => editing(undo);
 
 actions.name = async () => {
   const [thing, ...others] = chosenObjects();
@@ -78,7 +98,7 @@ actions.hide = async () => {
   await editing(async () => {
     for (const thing of things) await send(thing.object, "hide", { hidden });
     const what = things.length > 1 ? counted(things.length, "object") : things[0].title;
-    return { text: `${hidden ? "Hid" : "Brought back"} ${what}`, count: things.length };
+    return { text: `${hidden ? "Hid" : "Brought back"} ${what}` };
   });
 };
 

@@ -3,6 +3,7 @@ import { actions, all, on, one } from "./dom.js";
 
 function blend(aligned, share) {
   one("input", aligned).value = one("img + img", aligned).style.opacity = share;
+  one("img", aligned).style.opacity = share < 1 ? 1 : 0; // or it would show where the second photo ends
 }
 
 /** The server's matrix is between unit squares, and CSS wants one in pixels, column by column. */

@@ -12,7 +12,7 @@ function move(key) {
 }
 
 function escape() {
-  if (one("#box:not([hidden])")) actions.unbox();
+  if (one("#bounds:not([hidden])")) actions.unbox();
   selection.clear();
   if (document.activeElement.matches("input")) document.activeElement.blur();
 }

@@ -6,14 +6,18 @@ import { get, page } from "./server.js";
 const PULSE_MS = 1000;
 const TYPING_MS = 150;
 let shown; // the state of the index that the page shows
-let latest = 0;
+let latest; // the newest request for the page
 let typing;
 
 /** Fetch the page again, and replace the live regions that have changed. */
 export async function refresh() {
-  const turn = ++latest;
-  const { ok, html } = await page(location.href);
-  if (turn !== latest) return;
+  latest = page(location.href);
+  let asked, answer;
+  while (asked !== latest) answer = await (asked = latest); // an older answer must not follow a newer one
+  if (!answer.used) show(Object.assign(answer, { used: true }));
+}
+
+function show({ ok, html }) {
   const regions = all("[data-live]", html);
   const focus = { id: document.activeElement.id, place: all("main .cards a").indexOf(document.activeElement) };
   if (!ok || !regions.every((region) => document.getElementById(region.id))) one("main").replaceWith(one("main", html));

@@ -20,6 +20,8 @@ from .store.graph import Bridge
 
 MOST_VISITED = 2000  # sightings whose fragments are looked at
 SUPPORTS = (20, 8, 0)  # the least that each fragment of a chain must have, tried in turn
+LEAST_POINTS = 4  # correspondences on the thing itself
+DETOURS = 5
 LARGER = 3  # times the area of the sighting: a fragment of the scene around it
 REACH = 0.25  # of a sighting's size: how far outside its fragment, or its twin, its middle may lie
 
@@ -37,7 +39,7 @@ def explain(store: Store, object_id: int, a: int, b: int, at_a: Point, at_b: Poi
     start, goal = search.spot(a, at_a), search.spot(b, at_b)
     if start == goal:
         raise VisobjError("those are the same sighting; choose two")
-    steps = [search.step(*pair) for pair in pairwise(search.chain(start, goal))]
+    steps = search.steps(start, goal)
     if steps:
         reason = "direct" if len(steps) == 1 else "chain"
     elif len(identities.merged_into(store, object_id)) > 1:
@@ -53,6 +55,7 @@ class _Search:
     def __init__(self, store: Store, object_id: int) -> None:
         self._store, self._object_id = store, object_id
         self._polygons = graph.polygons_of(store, object_id)
+        self._avoided: set[tuple[Spot, Spot]] = set()
 
     def spot(self, photo_id: int, at: Point) -> Spot:
         for polygon in self._polygons.get(photo_id, []):
@@ -61,13 +64,25 @@ class _Search:
         where = " at that point" if photo_id in self._polygons else ""
         raise VisobjError(f"object {self._object_id} has no sighting{where} in photo {photo_id}")
 
-    def chain(self, start: Spot, goal: Spot) -> list[Spot]:
+    def steps(self, start: Spot, goal: Spot) -> list[Step]:
+        """A fragment of the scene may cover a thing and match nothing on it. Such steps are avoided if they can be."""
+        steps: list[Step] = []
+        for _ in range(DETOURS):
+            if not (pairs := list(pairwise(self._chain(start, goal)))):
+                break
+            steps = [self._step(*pair) for pair in pairs]
+            if not (hollow := [pair for pair, step in zip(pairs, steps) if len(step.points_a) < LEAST_POINTS]):
+                break
+            self._avoided |= {*hollow, *(pair[::-1] for pair in hollow)}
+        return steps
+
+    def _chain(self, start: Spot, goal: Spot) -> list[Spot]:
         """Empty if there is none. A few good matches explain more than fewer faint ones."""
         if any(other == goal for other, _ in self._neighbours(start, {}, 0)):
             return [start, goal]
         return next(filter(None, (self._shortest(start, goal, least) for least in SUPPORTS)), [])
 
-    def step(self, a: Spot, b: Spot) -> Step:
+    def _step(self, a: Spot, b: Spot) -> Step:
         """By the fragment that has most correspondences in the two outlines."""
         numbers = {
             bridge.fragment_id
@@ -98,7 +113,9 @@ class _Search:
         middle, reach = centre(polygon), REACH * surface(polygon) ** 0.5
         for bridge in graph.bridges(self._store, spot.photo_id, least):
             for other in (Spot(bridge.other_photo, text) for text in self._polygons.get(bridge.other_photo, [])):
-                if other in known or not _touches(fragments.outline_from(bridge.outline), polygon, middle, reach):
+                if other in known or (spot, other) in self._avoided:
+                    continue
+                if not _touches(fragments.outline_from(bridge.outline), polygon, middle, reach):
                     continue
                 x, y, depth = fragments.map_from(bridge.map) @ (*middle, 1)
                 there = json.loads(other.polygon)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from ..outlines import Frame
 from ..pictures import scaled
 from ..results import Problem, Progress
 from ..sync import OnProgress
-from ..workers import ahead, cores, libraries_on_one_thread, pool
+from ..workers import ahead, cores, libraries_on_one_thread
 from .selection import Selection
 
 
@@ -29,7 +29,8 @@ def cut(chosen: Selection, cuts: Iterable[Cut], progress: OnProgress | None) -> 
     for one in dict.fromkeys(cuts):
         by_photo[one.photo_id].append(one)
     errors: dict[int, str] = {}
-    with libraries_on_one_thread(), pool(cores()) as threads:
+    # On the way out it waits for the few photos under way, whose crops must not outlive a draft that is removed.
+    with libraries_on_one_thread(), ThreadPoolExecutor(cores()) as threads:
 
         def start(photo_id: int) -> Future[str | None] | str:
             try:

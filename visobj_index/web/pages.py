@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
+from ..errors import UnreadableImage
 from ..index import Index
 from ..outlines import surface
 from ..results import KINDS, Page
@@ -102,6 +103,7 @@ def photo(index: Index, asked: Asked) -> Response:
     return as_html(
         "photo.html",
         photo=shown,
+        is_there=_is_there(index, shown.photo_id),
         src=image_of(shown.photo_id, PHOTO_SIZE),
         marks=with_tiles(index, sorted(seen, key=lambda one: -surface(one.polygon))),  # small ones on top
         chosen=asked.number("object", 0),
@@ -113,3 +115,10 @@ def status(index: Index, asked: Asked) -> Response:
     facts = index.status()
     pager = paged(asked, lambda limit, offset: Page(facts.failed[offset:][:limit], len(facts.failed)))
     return as_html("status.html", status=facts, pager=pager, edits=index.edits(10))
+
+
+def _is_there(index: Index, photo_id: int) -> bool:
+    try:
+        return bool(index.original(photo_id))
+    except UnreadableImage:
+        return False

@@ -3,7 +3,7 @@ import { actions, all, counted, on, one } from "./dom.js";
 import { editing } from "./edits.js";
 import { hideHits, showHits } from "./hits.js";
 import { address, post } from "./server.js";
-import { say } from "./toast.js";
+import { hush, say } from "./toast.js";
 import { uploaded } from "./upload.js";
 
 const LEAST_DRAG = 8; // px on the screen; less is a click
@@ -62,6 +62,7 @@ on("pointerup", ".stage", (event, stage) => {
   drag = null;
   if (!drawn) return;
   stage.classList.remove("drawing");
+  hush();
   search();
 });
 

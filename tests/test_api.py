@@ -43,13 +43,13 @@ def test_every_edit_shows_and_is_taken_back(client):
     for search in ("cafe", "METER caf", "1"):
         assert [row["object_id"] for row in client.get("/api/objects", params={"search": search}).json()] == [1]
     assert client.get("/api/objects?search=%25").json() == []
-    assert client.post("/api/objects/Café meter/reject", json={"photos": photos[:1]}).json()["photos"] == 5
-    new = client.post("/api/objects/1/split", json={"photos": photos[1:3]}).json()
-    assert new["photos"] == 2 and client.get("/api/objects/1/summary").json()["photos"] == 3
+    assert client.post("/api/objects/1/split", json={"photos": photos[:2]}).json()["photos"] == 2
+    assert client.get("/api/objects/1/summary").json()["photos"] == 4
+    assert client.post("/api/objects/Café meter/reject", json={"photos": photos[2:3]}).json()["photos"] == 3
     assert client.post("/api/objects/1/merge", json={"others": [3]}).json()["photos"] == len({*photos[3:], *third})
     assert client.post("/api/objects/2/hide").json()["hidden"]
     assert [row["object_id"] for row in client.get("/api/objects?hidden=true").json()] == [2]
-    actions = ["hide", "merge", "split", "reject", "name"]
+    actions = ["hide", "merge", "reject", "split", "name"]
     assert [row["action"] for row in client.get("/api/edits").json()] == actions
     assert [client.post("/api/undo").json()["action"] for _ in actions] == actions
     assert client.get("/api/objects").json() == before

@@ -36,7 +36,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from serving import CHROMIUM, chromium, serving
 from worlds import Desk
 
-PHOTOS, OBJECTS = 10_000, 2_000
+PHOTOS, THINGS = 10_000, 2_150  # some things turn out as no object; the first line printed has the count
 LARGEST = 1_000  # photos of the most frequent object; the nth has an nth of that, and at least 4
 MATCHES = 3  # of each sighting, with earlier ones
 LARGE, SMALL = 60, 180  # photos to ingest
@@ -45,7 +45,7 @@ ROUNDS = 15
 
 def build_index(path):
     rng, desk = np.random.default_rng(0), Desk()
-    things = rng.permutation([thing for thing in range(OBJECTS) for _ in range(max(4, LARGEST // (thing + 1)))])
+    things = rng.permutation([thing for thing in range(THINGS) for _ in range(max(4, LARGEST // (thing + 1)))])
     shown = [[] for _ in range(PHOTOS)]
     for number, thing in enumerate(things.tolist()):
         number = next(n % PHOTOS for n in range(number, 2 * PHOTOS) if thing not in shown[n % PHOTOS])

@@ -10,6 +10,7 @@ import numpy as np
 
 from .compiled import Array
 from .errors import VisobjError
+from .features.keypoints import SUBPIXELS
 from .matching.verification import score
 from .outlines import centre, surface
 from .polygons import hull, rescale, to_list
@@ -128,7 +129,8 @@ class _Search:
         points, inside = [], np.ones(len(pairs), bool)
         for side, (spot, polygon) in enumerate(zip((a, b), polygons)):
             view, outline = photos.view_of(self._store, spot.photo_id), np.array(polygon, "f4")
-            points.append(rescale(view.keypoints.regions[pairs[:, side], :2], view.keypoints.size, view.size))
+            shapes = view.keypoints.shapes[pairs[:, side]]  # not `regions`, whose kernel takes 0.2 s to load
+            points.append(rescale(np.c_[shapes["x"], shapes["y"]] / SUBPIXELS, view.keypoints.size, view.size))
             inside &= np.array([_distance(outline, point) < 1 for point in points[side].tolist()], bool)
         kind = "larger" if region.area > LARGER * surface(polygons[0]) else "match"
         return Step(

@@ -2,26 +2,37 @@
 
 import numbers
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from sqlite_utils import Database
 
-from . import roots, scan
+from . import activity, roots, scan
+from .catalogue import Catalogue
 from .errors import VisobjError
-from .parts import Parts
-from .results import KINDS, Answer, Edit, Event, Found, Hit, Removal, Report, Sighting, Status, VisualObject
+from .results import (
+    Answer,
+    Edit,
+    Event,
+    Exported,
+    Found,
+    Hit,
+    Removal,
+    Report,
+    VisualObject,
+)
 from .roots import PathLike
 from .settings import Settings
-from .store import configuration, files, listing
+from .store import browsing, configuration, files, listing
 from .store.database import Store
 from .sync import OnProgress, Sync
+from .thumbnails import Thumbnails
 
 if TYPE_CHECKING:
     from .photos.decode import ImageLike
 
 
-class Index:
+class Index(Catalogue):
     """Photos and the objects that recur in them, in a SQLite database. Use it from the thread that made it.
 
     `preset` and `settings` are stored in a new index. For an existing one they must agree with what is stored.
@@ -36,8 +47,7 @@ class Index:
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         for_new_index = Settings().changed(preset, settings)  # a bad value is refused before any file is made
-        self._store = Store(database, create)
-        self._parts = Parts(self._store)
+        super().__init__(Store(database, create))
         try:
             if not configuration.generation(self._store):
                 with self._store.writing():
@@ -86,21 +96,23 @@ class Index:
         workers: int | None = None,
         progress: OnProgress | None = None,
         stop: threading.Event | None = None,
-    ) -> Iterator[Event]:
+    ) -> Generator[Event, None, None]:
         """Add folders and keep up with them, for as long as the events are consumed and `stop` is not set."""
         from .watch import Watcher
 
         self._register(folders, exclude)
-        watcher = Watcher(
-            self._parts, [roots.absolute(folder, files.folders(self._store)) for folder in folders], workers, progress
-        )
+        paths = [roots.absolute(folder, files.folders(self._store)) for folder in folders]
+        watcher = Watcher(self._parts, paths, workers, progress)
         return watcher.run(poll, stop or threading.Event())
 
     def remove(self, *paths: PathLike | Iterable[PathLike], missing: bool = False) -> Removal:
         """Forget files and folders and, with `missing`, the photos whose files are gone."""
         from .upkeep import remove
 
-        return remove(self._parts, roots.flattened(paths), missing)
+        try:
+            return remove(self._parts, roots.flattened(paths), missing)
+        finally:
+            self._sweep_thumbnails()
 
     def relocate(self, old: PathLike, new: PathLike, *, progress: OnProgress | None = None) -> Report:
         """Follow a folder that now lies elsewhere, and scan it there."""
@@ -128,26 +140,11 @@ class Index:
         """Extract and match again, with the stored settings or others. Photos and objects keep their ids."""
         from .rebuild import rebuild
 
-        report = rebuild(self._parts, self.settings.changed(preset, settings), workers, progress)
+        with activity.publishing(self._parts.workspace, progress) as publish:
+            report = rebuild(self._parts, self.settings.changed(preset, settings), workers, publish)
+        self._sweep_thumbnails()
         self._store.checkpoint()
         return report
-
-    def objects(self, kind: str | None = "object", min_photos: int = 0, *, hidden: bool = False) -> list[VisualObject]:
-        """The objects of one kind, or with None of all kinds; the most telling first. With `hidden`, the hidden."""
-        if kind not in (*KINDS, None):
-            raise VisobjError(f"there is no kind {kind!r}; the kinds are {', '.join(KINDS)}")
-        with self._store.reading():
-            return listing.objects(self._store, kind, min_photos, hidden)
-
-    def object(self, object: int | str) -> VisualObject:
-        """By its id or name. The id of one that was merged into another leads to that one."""
-        with self._store.reading():
-            return listing.object_with(self._store, listing.resolve(self._store, object))
-
-    def sightings(self, object: int | str) -> list[Sighting]:
-        """Where an object was seen, by date. `object` is an id or a name."""
-        with self._store.reading():
-            return listing.sightings(self._store, listing.resolve(self._store, object))
 
     def contains(self, image: "ImageLike") -> Answer[Found]:
         """The known objects in an image, the best supported first, and each copy of one. The image is not added.
@@ -227,20 +224,26 @@ class Index:
         self._store.checkpoint()
         return undone
 
-    def edits(self) -> list[Edit]:
-        """The newest first."""
-        with self._store.reading():
-            return listing.edits(self._store)
-
     def draw_sheet(self, path: PathLike, *objects: int | str) -> None:
         """Write a contact sheet: all the sightings of one object, or a row for each of several."""
         from .drawing import MAX_ROWS, draw_sheet
 
         draw_sheet([self.sightings(object) for object in objects[:MAX_ROWS]], path)
 
-    def status(self) -> Status:
-        with self._store.reading():
-            return listing.status(self._store)
+    def export(
+        self,
+        format: str,
+        out: PathLike | IO[bytes],
+        kind: str | None = "object",
+        min_photos: int = 0,
+        *,
+        replace: bool = False,
+        progress: OnProgress | None = None,
+    ) -> Exported:
+        """Write coco, csv or graphml to a file, or crops or html to a folder. `replace` replaces an earlier export."""
+        from .exports import export
+
+        return export(self, self._store, format, out, kind, min_photos, replace, progress)
 
     def _edit(self, action: str, *arguments: Any) -> VisualObject:
         from . import editing
@@ -250,6 +253,10 @@ class Index:
         self._store.checkpoint()
         return edited
 
+    def _sweep_thumbnails(self) -> None:
+        with self._store.reading():
+            Thumbnails(self._parts.workspace).keep_only(browsing.digests(self._store))
+
     def _register(self, paths: roots.Paths, exclude: Sequence[str]) -> list[roots.Target]:
         configuration.require(self._store, self.settings)
         named = roots.flattened(paths)
@@ -258,6 +265,7 @@ class Index:
         return roots.register(self._store, named, [exclude] if isinstance(exclude, str) else exclude)
 
     def _sync(self, targets: list[roots.Target], workers: int | None, progress: OnProgress | None) -> Report:
-        report = Sync(self._parts, self.settings, workers, progress).apply(scan.compare(self._store, targets))
+        with activity.publishing(self._parts.workspace, progress) as publish:
+            report = Sync(self._parts, self.settings, workers, publish).apply(scan.compare(self._store, targets))
         self._store.checkpoint()
         return report

@@ -46,7 +46,7 @@ alter table visobj_prototypes add column verdict integer;  -- the object that th
 alter table visobj_prototypes add column owner integer;  -- the kept object that it is a sighting of
 create index visobj_prototypes_by_anchor on visobj_prototypes (anchor);
 drop index visobj_prototypes_by_object;
-create index visobj_prototypes_by_object on visobj_prototypes (object_id, photo_id, lead);
+create index visobj_prototypes_by_object on visobj_prototypes (object_id, photo_id, lead, vote, owner);
 
 -- Two prototypes that a larger fragment maps onto each other. Each row is derived from the photo of the first.
 create table visobj_passages (
@@ -143,7 +143,9 @@ drop view visobj_objects;
 create view visobj_all_objects as
 select
     object_id, name, kind,
-    (select coalesce(owner, object_id) from visobj_identities where object_id = own.parent_id) as parent_id,
+    (select shown.object_id from visobj_identities as parent
+        join visobj_summaries as shown on shown.object_id = coalesce(parent.owner, parent.object_id)
+        where parent.object_id = own.parent_id and shown.object_id != own.object_id) as parent_id,
     coalesce(photos, 0) as photos,
     (select min(taken_at) from visobj_places join visobj_photos using (photo_id)
         where object_id = own.object_id and status = 'indexed') as first_seen,

@@ -1,5 +1,6 @@
 """The user's corrections. Each is one row that `undo` can take back, with pins that tie it to places in photos."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,16 +9,20 @@ from typing import Any
 import cv2
 
 from .errors import VisobjError
+from .objects.copies import in_all_frames
+from .objects.owners import SAME_PLACE
 from .objects.pinning import adopt, pin, release
 from .objects.update import evidence_of, update_sightings
 from .parts import Parts
+from .polygons import overlap
 from .results import Edit
 from .roots import PathLike, absolute
-from .store import configuration, edits, examples, files, identities, listing, places, repeats, votes
+from .store import configuration, edits, examples, files, identities, listing, places, votes
 from .store.database import Store
 from .store.places import Place
 
 MAX_NAME = 200
+MOST_PINS = 200  # of an object that is only named or hidden; its group says what else is the same
 Reference = int | str
 Photo = int | PathLike
 Sightings = list[tuple[int, Place]]  # each with its photo
@@ -29,14 +34,16 @@ class Change:
     def __init__(self, store: Store, action: str, object_id: int, detail: str) -> None:
         self._store, self.edit_id = store, edits.put_edit(store, action, object_id, detail)
         self.before: dict[str, Any] = {"rows": {}, "adopted": {}, "examples": []}
-        self.photos: set[int] = set()
+        self.photos: set[int] = set()  # whose sightings may change
+        self.groups: set[int] = set()  # whose owner may
 
-    def keep(self, object_id: int, pinned: bool = True) -> None:
-        """Make an object the user's, if it is not yet."""
+    def keep(self, object_id: int, most_pins: int = MOST_PINS) -> None:
+        """Make an object the user's, if it is not yet, and pin it in photos from all through its life."""
         if not identities.identity(self._store, object_id).kept:
             self.before["adopted"][object_id] = adopt(self._store, object_id)
-            self.pin(object_id, places.places_of(self._store, object_id) if pinned else [])
-            self.photos |= {photo_id for photo_id, _ in places.places_of(self._store, object_id)}
+            sightings = sorted(places.places_of(self._store, object_id))
+            self.pin(object_id, sightings[:: math.ceil(len(sightings) / most_pins) or 1] if most_pins else [])
+            self.groups.add(self.before["adopted"][object_id])
 
     def create(self, kind: str, undone_into: int | None) -> int:
         object_id = identities.create(self._store)
@@ -63,7 +70,7 @@ def changing(parts: Parts, action: str, object_id: int, detail: str = "") -> Ite
     yield change
     edits.put_before(parts.store, change.edit_id, change.before)
     if change.photos:
-        _settle(parts, change.photos | _photos_of(parts.store, [object_id, *change.before["rows"]]))
+        _settle(parts, change.photos, change.groups | set(identities.groups_of(parts.store, object_id)))
 
 
 def checked_name(name: str) -> str:
@@ -80,6 +87,8 @@ def name(parts: Parts, reference: Reference, text: str | None) -> int:
         raise VisobjError(f"object {holder} has that name; if the two are one thing, merge them")
     if text is None and any(examples.examples_of(store, one) for one in identities.merged_into(store, object_id)):
         raise VisobjError("an enrolled object needs a name; give it another, or hide it")
+    if text is None and not places.is_seen(store, object_id):
+        raise VisobjError("it has no photo left, and would be lost without a name; hide it instead")
     if text != identities.identity(store, object_id).name:
         with changing(parts, "name", object_id, text or "") as change:
             change.keep(object_id)
@@ -104,8 +113,9 @@ def merge(parts: Parts, references: Sequence[Reference]) -> int:
     first, others = rows[0].object_id, [row.object_id for row in rows[1:]]
     with changing(parts, "merge", first, " ".join(map(str, others))) as change:
         for row in rows:
-            change.keep(row.object_id)
-        change.photos |= _photos_of(store, others)
+            change.keep(row.object_id, most_pins=0)
+            change.pin(row.object_id, places.places_of(store, row.object_id))  # also where it was once rejected
+        change.photos |= _photos_of(store, [first, *others])
         for other in others:
             change.set(other, merged_into=first, name=None)
             identities.log(store, "merged", other, other=first)
@@ -117,22 +127,24 @@ def merge(parts: Parts, references: Sequence[Reference]) -> int:
 def split(parts: Parts, reference: Reference, photos: Sequence[Photo], at: Sequence[float] | None) -> int:
     store = parts.store
     object_id = listing.resolve(store, reference)
-    chosen, rest = _choose(store, object_id, photos, at)
+    chosen, rest = _choose(parts, object_id, photos, at)
     if not rest:
         raise VisobjError("those are all of its sightings; a split must leave some")
     with changing(parts, "split", object_id, _told(chosen)) as change:
-        change.keep(object_id, pinned=False)
+        change.keep(object_id, most_pins=0)
         new = change.create(identities.identity(store, object_id).kind, object_id)
         change.pin(object_id, rest)
         change.pin(object_id, chosen, holds=False)
         change.pin(new, chosen)
+        edits.copy_rejections(store, change.edit_id, identities.merged_into(store, object_id), new)
+        change.photos |= _photos_of(store, [object_id])
         identities.log(store, "split", object_id, other=new)
     return new
 
 
 def reject(parts: Parts, reference: Reference, photos: Sequence[Photo], at: Sequence[float] | None) -> int:
     object_id = listing.resolve(parts.store, reference)
-    chosen, rest = _choose(parts.store, object_id, photos, at)
+    chosen, rest = _choose(parts, object_id, photos, at)
     if not rest and not identities.identity(parts.store, object_id).name:
         raise VisobjError("those are all of its sightings; hide the object instead")
     with changing(parts, "reject", object_id, _told(chosen)) as change:
@@ -155,13 +167,14 @@ def undo(parts: Parts) -> Edit:
         identities.change(store, object_id, **values)
     for object_id, group in before["adopted"].items():
         release(store, int(object_id), group)
-    _settle(parts, photos)
+    _settle(parts, photos, set())
     return last[0]
 
 
-def _settle(parts: Parts, photos: set[int]) -> None:
+def _settle(parts: Parts, photos: set[int], groups: set[int]) -> None:
     evidence = evidence_of(parts, configuration.stored_settings(parts.store))
     evidence.changes.bereft |= photos
+    evidence.changes.groups |= groups
     update_sightings(evidence, photos)
 
 
@@ -175,13 +188,13 @@ def _photos_of(store: Store, objects: Iterable[int]) -> set[int]:
 
 
 def _choose(
-    store: Store, object_id: int, photos: Sequence[Photo], at: Sequence[float] | None
+    parts: Parts, object_id: int, photos: Sequence[Photo], at: Sequence[float] | None
 ) -> tuple[Sightings, Sightings]:
     """The object's sightings in some photos and in their copies, and the rest."""
     if not photos or (at is not None and (len(photos) > 1 or len(at) != 2)):
         raise VisobjError("name at least one photo; a point x, y picks a place in just one")
+    store, evidence = parts.store, evidence_of(parts, configuration.stored_settings(parts.store))
     sightings, chosen = places.places_of(store, object_id), set()
-    witness = {photo_id: (repeats.repeat_of(store, photo_id) or [photo_id])[0] for photo_id, _ in sightings}
     for photo in photos:
         photo_id = _photo_id(store, photo)
         here = [one for one in sightings if one[0] == photo_id]
@@ -191,9 +204,11 @@ def _choose(
         if not picked:
             where = "" if at is None or not here else " at that point"
             raise VisobjError(f"object {object_id} has no sighting{where} in {files.readable(os.fsencode(str(photo)))}")
-        chosen |= set(picked)
-        if picked == here:
-            chosen |= {one for one in sightings if witness[one[0]] == witness[photo_id]}
+        for _, place in picked:
+            frames = in_all_frames(evidence, photo_id, place.outline)
+            chosen |= {
+                one for one in sightings if one[0] in frames and overlap(one[1].outline, frames[one[0]]) > SAME_PLACE
+            }
     return [one for one in sightings if one in chosen], [one for one in sightings if one not in chosen]
 
 

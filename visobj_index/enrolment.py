@@ -45,7 +45,7 @@ def enroll(parts: Parts, name: str, images: Sequence[ImageLike], box: Sequence[f
             object_id = same or identities.create(store)
             with changing(parts, "enroll", object_id, name) as change:
                 if same:
-                    change.keep(object_id, pinned=False)
+                    change.keep(object_id, most_pins=0)
                 else:
                     change.set(object_id, kept=True)
                     identities.log(store, "appeared", object_id)

@@ -8,7 +8,7 @@ from ..compiled import Array, helper, kernel
 from ..polygons import area, common_area
 from ..settings import Settings
 from .growth import CELL, Side, grow
-from .homography import transfer
+from .homography import project, transfer
 from .seeds import local_seeds
 from .triangles import triangle_seeds
 from .verification import Match, outlined, verified
@@ -16,6 +16,7 @@ from .verification import Match, outlined, verified
 MAX_FAILURES = 8  # seeds come best first, so after this many that add nothing, the rest add nothing either
 MAX_FRAGMENTS = 64
 BEND = 0.25  # of a face's size: how far from the better face's map its nearest quarter may lie
+WITHIN, TURN = 0.9, 0.12  # of the smaller outline; radians
 
 
 def match_geometric(a: Side, b: Side, pairs: Array, maps: Array, settings: Settings) -> list[Match]:
@@ -40,7 +41,9 @@ def _with(a: Side, b: Side, matches: list[Match], new: Match) -> list[Match]:
         better, worse = (old, new) if old.places >= new.places else (new, old)
         if not common_area(old.hull_a, new.hull_a) or not common_area(old.hull_b, new.hull_b):
             continue
-        if _near_map(a, b, better.homography, worse.pairs, BEND * area(worse.hull_b) ** 0.5) > 0.25:
+        if _near_map(
+            a, b, better.homography, worse.pairs, BEND * area(worse.hull_b) ** 0.5
+        ) > 0.25 and not _turns_within(a, b, worse, better):
             pairs = np.concatenate([better.pairs, worse.pairs])
             joined = outlined(a, b, pairs[np.unique(pairs[:, 0], return_index=True)[1]], better.homography)
             better = replace(joined, weight=better.weight)
@@ -48,6 +51,15 @@ def _with(a: Side, b: Side, matches: list[Match], new: Match) -> list[Match]:
             continue
         return _with(a, b, [match for match in matches if match is not old], better)
     return [*matches, new]
+
+
+def _turns_within(a: Side, b: Side, small: Match, large: Match) -> bool:
+    """Another face of a solid thing lies beside the first. What turns in the midst of it is a thing on a backdrop."""
+    if common_area(small.hull_a, large.hull_a) < WITHIN * area(small.hull_a):
+        return False
+    here, there = (side.regions[small.pairs[:, end], :2] for end, side in enumerate((a, b)))
+    expected, found = ((points - points.mean(axis=0)) @ (1, 1j) for points in (project(large.homography, here), there))
+    return bool(abs(np.angle(np.vdot(expected, found))) > TURN)
 
 
 @kernel

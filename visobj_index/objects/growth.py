@@ -81,7 +81,7 @@ def grown(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Pla
     found = []
     for object_id, some in offers.items():
         tried = (
-            _carry(evidence, end, source, support)
+            carried_in(evidence, end, outline_from(source.outline), SURE_SHARE * source.standard > support)
             for support, _, _, end, source in sorted(some, key=lambda one: one[:3], reverse=True)[:TRIES]
         )
         if result := next(filter(None, tried), None):
@@ -107,13 +107,14 @@ def _is_taken(points: Array, support: float, rivals: Polygons, bars: list[float]
     )
 
 
-def _carry(evidence: Evidence, end: End, source: Prototype, support: float) -> tuple[Array, float] | None:
-    there, here = evidence.view(source.photo_id), evidence.view(end.region.photo_id)
-    outline, pairs = there.in_working(outline_from(source.outline)), np.ascontiguousarray(end.pairs[:, ::-1])
+def carried_in(evidence: Evidence, end: End, outline: Array, in_doubt: bool) -> tuple[Array, float] | None:
+    """An outline from the other photo of a fragment, with its support, if it holds the same thing here."""
+    there, here = evidence.view(end.region.other_photo), evidence.view(end.region.photo_id)
+    outline, pairs = there.in_working(outline), np.ascontiguousarray(end.pairs[:, ::-1])
     carried = carry(there, here, outline, pairs, replace(evidence.settings, min_inliers=LEAST_INLIERS))
     if not carried or carried.support < LEAST_SUPPORT or not carried.is_whole:
         return None
     proven = carried.likeness.light * carried.likeness.trust >= SAME_LIGHT and carried.coverage > SPANNED
-    if support < SURE_SHARE * source.standard and not proven:
+    if in_doubt and not proven:
         return None
     return here.in_photo(carried.outline), carried.support

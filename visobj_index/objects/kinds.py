@@ -8,7 +8,9 @@ import statistics
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
+from ..polygons import overlap
 from ..store import fragments, prototypes, relations
+from ..store.fragments import outline_from
 from ..store.prototypes import Prototype
 from .evidence import Evidence
 from .sample import Sample, Spot, Traits
@@ -53,6 +55,8 @@ class _Judge:
 
     def kind_and_parent(self) -> tuple[str, int | None]:
         sample, own = self._sample, self._own
+        if sample.spots[0].prototype.overlay and (same := sample.usual(_turning_twins))[0] >= MOSTLY:
+            return "part", same[1]
         if sample.spots[0].prototype.overlay or sample.mean(_is_on_overlay) >= OFTEN:
             return "overlay", None
         if own.backdrop:
@@ -135,6 +139,14 @@ class _Judge:
             return True
         is_outlying = sample.mean(lambda spot: spot.prototype.rim) > OUTLYING
         return is_outlying and sample.mean(lambda spot: spot.prototype.fill) < SCRAP
+
+
+def _turning_twins(spot: Spot) -> Iterator[int]:
+    """Among many photos of a thing, a few show it at the same place by chance. Others show it turned."""
+    for _, far in spot.larger + spot.smaller:
+        is_same = overlap(outline_from(far.outline), outline_from(spot.prototype.outline)) > LIKE_SIZE
+        if far.object_id and not far.overlay and not far.upright and is_same:
+            yield far.object_id
 
 
 def _is_on_overlay(spot: Spot) -> bool:

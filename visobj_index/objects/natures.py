@@ -11,13 +11,14 @@ from ..compiled import Array
 from ..features.view import View
 from ..matching.appearance import likeness
 from ..matching.homography import project
-from ..polygons import area, inside
+from ..polygons import area, hull, inside, share_within
 from ..store import fragments
 from .evidence import Evidence
+from .witnesses import MOST_DRIFT, seconds_between
 
 ALIKE = 0.75  # both correlations; the products of one brand stay below it
 
-MOST_DRIFT = 0.12  # of the frame: the shake of a hand during a burst
+CONTAINED = 0.98  # of the smaller frame
 SHARED = 0.3  # of the keypoints, at least, in two frames of one shot
 OTHER_LIGHT = 0.12  # of the range of light: a pixel that shows something else
 CROWD, UNMATCHED = 8, 0.03  # keypoints in a cell; the share of them in such cells that noise alone leaves unmatched
@@ -42,7 +43,10 @@ def judge_fragments(evidence: Evidence, photo_id: int) -> None:
         outlines = fragments.outline_from(one.outline), fragments.outline_from(one.other_outline)
         nature, drift = ("plain", None)
         if evidence.settings.rules != "paper":
-            nature, drift = judge(a, b, model, pairs, a.in_working(outlines[0]))
+            if seconds_between(evidence.store, one.photo_id, one.other_photo) == 0 and _is_a_crop(a, b, model):
+                nature, drift = "copy", 0.0
+            else:
+                nature, drift = judge(a, b, model, pairs, a.in_working(outlines[0]))
         there = _rescaling(b.keypoints.size, b.size) @ model @ _rescaling(a.size, a.keypoints.size)
         for photo, outline, onward in zip(one[1:3], outlines, (there, cv2.invert(there)[1])):
             rows.append((nature, drift, area(outline), onward.astype("<f4").tobytes(), photo, one.fragment_id))
@@ -58,10 +62,14 @@ def judge(a: View, b: View, model: Array, pairs: Array, outline: Array) -> tuple
             return "copy", drift
         if changed < BURST_CHANGE:
             return "burst", drift
-    if _keeps_its_place(a, b, pairs) and not _surroundings_agree(a, b, outline):
+    if is_overlay(a, b, pairs, outline):
         return "overlay", None
     alike = likeness(a, b, outline, model)
     return "alike" if min(alike.light, alike.colour) >= ALIKE else "plain", None
+
+
+def is_overlay(a: View, b: View, pairs: Array, outline: Array) -> bool:
+    return _keeps_its_place(a, b, pairs) and not _surroundings_agree(a, b, outline)
 
 
 def is_upright(turn: complex) -> bool:
@@ -71,6 +79,14 @@ def is_upright(turn: complex) -> bool:
 def _rescaling(size: Sequence[int], to: Sequence[int]) -> Array:
     x, y = to[0] / size[0], to[1] / size[1]
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
+def _is_a_crop(a: View, b: View, model: Array) -> bool:
+    """Whether one frame lies upright in the other and shows the same. Only its time tells that from a close-up."""
+    if not is_upright(complex(model[0, 0] + model[1, 1], model[1, 0] - model[0, 1])):
+        return False
+    carried = hull(project(model, a.frame))
+    return share_within(carried, b.frame) > CONTAINED and _changed_share(a, b, model) < COPY_CHANGE
 
 
 def _drift(a: View, b: View, model: Array) -> float:

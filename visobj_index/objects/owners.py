@@ -20,6 +20,7 @@ from .evidence import Evidence
 
 SAME_PLACE = 0.3  # intersection over union of two outlines of one thing
 RIVALS = 0.5  # the same, of two things that cannot both be there
+SURELY_THE_SAME = 0.65
 SAME_KIND = 0.15  # added to it, where a thing and its group or part both fit a pin
 ENOUGH_VOTES = 8  # prototypes; of a smaller group, half
 
@@ -97,22 +98,18 @@ def _settle_votes(evidence: Evidence, photo_id: int) -> set[int | None]:
     """Returns the groups in which a vote has changed."""
     store, changed = evidence.store, set()
     members = {one: outline_from(one.outline) for one in prototypes.in_photo(store, photo_id) if one.object_id}
-    placements = recognised_in(store, photo_id)
     verdicts: dict[Prototype, int] = {}
     for pin in standing_pins(store, photo_id):
-        kind = evidence.identity(pin.object_id).kind
-        fits = {
-            one: share + SAME_KIND * (evidence.identity(one.object_id or 0).kind == kind)
-            for one, outline in members.items()
-            if (share := overlap(outline, pin.outline)) > SAME_PLACE
-        }
-        if best := max(fits, key=lambda one: fits[one], default=None):
-            for one, outline in members.items():
-                undecided = one not in verdicts or (pin.holds and verdicts[one] < 0)
-                if undecided and one.object_id == best.object_id and share_within(outline, members[best]) > RIVALS:
-                    verdicts[one] = pin.object_id if pin.holds else -pin.object_id
-    for one, outline in members.items():
-        verdict, vote = verdicts.get(one), vote_at(outline, placements)
+        for one in _lying_at(evidence, members, pin.object_id, pin.outline):
+            if one not in verdicts or (pin.holds and verdicts[one] < 0):
+                verdicts[one] = pin.object_id if pin.holds else -pin.object_id
+    recognised = {
+        one: placement.object_id
+        for placement in reversed(recognised_in(store, photo_id))
+        for one in _lying_at(evidence, members, placement.object_id, placement.outline)
+    }
+    for one in members:
+        verdict, vote = verdicts.get(one), recognised.get(one)
         if verdict:
             vote = verdict if verdict > 0 else None if vote == -verdict else vote
         if (vote, verdict) != (one.vote, one.verdict):
@@ -123,24 +120,43 @@ def _settle_votes(evidence: Evidence, photo_id: int) -> set[int | None]:
     return changed
 
 
+def _lying_at(evidence: Evidence, members: dict[Prototype, Array], object_id: int, place: Array) -> list[Prototype]:
+    """The prototypes of the one group that best fits a kept object's place. Its part or its group must fit closely."""
+    fits = {}
+    for one, outline in members.items():
+        is_same_kind = evidence.identity(one.object_id or 0).kind == evidence.identity(object_id).kind
+        if (share := overlap(outline, place)) > (SAME_PLACE if is_same_kind else SURELY_THE_SAME):
+            fits[one] = share + SAME_KIND * is_same_kind
+    if not (best := max(fits, key=lambda one: fits[one], default=None)):
+        return []
+    return [
+        one
+        for one, outline in members.items()
+        if one.object_id == best.object_id and share_within(outline, members[best]) > RIVALS
+    ]
+
+
 def _share_out(store: Store, group: int, owners: list[int]) -> list[int]:
-    """Each prototype goes where its strongest path leads. Returns those whose owner has changed."""
-    members = {one.prototype_id: one for one in prototypes.having(store, "object_id", [group])}
-    links = defaultdict(list)
-    for own, other, support, _ in ties.links(store, members):
-        if other in members:
-            links[own].append((-support, members[other].photo_id, members[other].lead, other))
-    heap = sorted(
-        (-1e9, one.photo_id, one.lead, number, one.vote) for number, one in members.items() if one.vote in owners
-    )
-    found: dict[int, int | None] = {}
+    """Each prototype with no vote goes where its strongest path leads. Returns those whose owner has changed."""
+    moved, undecided = votes.own_as_voted(store, group, owners), votes.undecided(store, group, owners)
+    links = ties.links(store, undecided)
+    voted = votes.voted(store, group, owners, {link[1] for link in links})
+    onward, heap = defaultdict(list), []
+    for own, other, support, _ in links:
+        step = -support, *undecided[own][:2], own
+        if other in voted:
+            heap.append((*step, voted[other]))
+        else:
+            onward[other].append(step)
+    heapq.heapify(heap)
+    found: dict[int, int] = {}
     while heap:
         *_, number, owner = heapq.heappop(heap)
         if number not in found:
             found[number] = owner
-            for link in links[number]:
-                if link[-1] not in found:
-                    heapq.heappush(heap, (*link, owner))
-    moved = [number for number, one in members.items() if found.get(number) != one.owner]
-    votes.set_owners(store, ((found.get(number), number) for number in moved))
-    return moved
+            for step in onward[number]:
+                if step[-1] not in found:
+                    heapq.heappush(heap, (*step, owner))
+    changed = [number for number, (_, _, was) in undecided.items() if found.get(number) != was]
+    votes.set_owners(store, ((found.get(number), number) for number in changed))
+    return moved + changed

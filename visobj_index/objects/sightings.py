@@ -18,6 +18,7 @@ from .traits import WIDE
 LARGE_ENOUGH = 0.25  # of the frame; a cover is no better for more
 STILL_THERE = 3  # inliers; in a burst, a thing may have left
 OUTDONE, LIKE_SIZE = 1.5, 3  # times its support; times its area
+SHARP = 640 * 480  # px; a smaller photo makes a worse cover
 EDGE = 0.01  # of the frame: an outline this near its edge may be cut off
 MISTAKEN = 0.65  # intersection over union with a pin: the place that the user gave to another object
 
@@ -48,7 +49,11 @@ def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
             _add(evidence, found, Placement(object_id, outline, one.support))
     sure = len(found)
     if evidence.settings.rules != "paper":
-        found += grown(evidence, photo_id, [one for one in found if _grows(evidence, one.object_id)])
+        found += grown(
+            evidence,
+            photo_id,
+            [one for one in found if _grows(evidence, one.object_id) or evidence.identity(one.object_id).kept],
+        )
     doubtful = {id(one) for one in found[sure:]}
 
     first = repeat.first if repeat else photo_id
@@ -140,4 +145,8 @@ def _beauty(found: Placement, frame: Array) -> float:
     """A good cover is well matched, large, and whole."""
     low, high, size = found.outline.min(axis=0), found.outline.max(axis=0), frame.max(axis=0)
     is_cut = (low < EDGE * size).any() or (high > (1 - EDGE) * size).any()
-    return score(found.support) * min(area(found.outline) / area(frame), LARGE_ENOUGH) ** 0.5 / (2 if is_cut else 1)
+    return (
+        score(found.support)
+        * min(area(found.outline) / max(area(frame), SHARP), LARGE_ENOUGH) ** 0.5
+        / (2 if is_cut else 1)
+    )

@@ -82,4 +82,4 @@ def _holds_others(evidence: Evidence, spot: Spot) -> bool:
 
 def _are_distinct(one: Prototype, other: Prototype) -> bool:
     outlines = outline_from(one.outline), outline_from(other.outline)
-    return one.object_id != other.object_id and share_within(*outlines) < 0.5
+    return share_within(*outlines) < 0.5

@@ -16,7 +16,7 @@ from .kinds import settle_kinds
 from .natures import judge_fragments
 from .owners import settle_owners
 from .passages import settle_passages
-from .pinning import pass_pins_on
+from .pinning import inherit_pins, pass_pins_on
 from .prototypes import regroup
 from .relations import settle_relations
 from .reporting import settle_sightings
@@ -45,7 +45,10 @@ def update_objects(evidence: Evidence, changed: Collection[int]) -> None:
     gone = {photo_id for photo_id in changed if not photos.is_present(store, photo_id)}
     changes.photos |= (turned := update_witnesses(evidence, changed))
     changes.bereft |= gone
-    pass_pins_on(evidence, gone)
+    if identities.any_kept(store):
+        pass_pins_on(evidence, gone)
+        for photo_id in sorted(set(changed) - gone):
+            inherit_pins(evidence, photo_id)
     for photo_id in sorted({*turned, *fragments.matched_photos(store, turned)}):
         regroup(evidence, photo_id)
     _form(evidence)

@@ -7,8 +7,8 @@ from datetime import datetime
 from ..store import repeats
 from ..store.database import Store
 from ..store.repeats import Repeat
-from .natures import MOST_DRIFT
 
+MOST_DRIFT = 0.12  # of the frame: the shake of a hand during a burst
 UNTIMED_DRIFT = 0.05  # of the frame. Without times, only the pixels say that two photos are one shot
 BURST_SECONDS = 30  # for this long, much may move in the frame
 STILL_SECONDS = 600  # after this, the same picture is a new visit: a meter, from the same spot
@@ -35,17 +35,19 @@ def _repeat(store: Store, photo_id: int) -> Repeat | None:
     found = []
     for other, nature, step in repeats.earlier_frames(store, photo_id):
         first, _, drift = repeats.repeat_of(store, other) or (other, other, 0.0)
-        seconds, drift = _seconds_between(store, first, photo_id), drift + step
-        if seconds is not None and seconds <= BURST_SECONDS:
-            is_one = drift < MOST_DRIFT
-        else:
-            is_one = nature == "copy" and drift < UNTIMED_DRIFT and (seconds or 0) <= STILL_SECONDS
-        if is_one:
-            found.append(Repeat(first, other, drift))
+        if is_one_shot(store, first, photo_id, nature, drift + step):
+            found.append(Repeat(first, other, drift + step))
     return min(found, key=lambda repeat: (repeat.first, repeat.drift, repeat.via), default=None)
 
 
-def _seconds_between(store: Store, one: int, other: int) -> float | None:
+def is_one_shot(store: Store, one: int, other: int, nature: str, drift: float) -> bool:
+    seconds = seconds_between(store, one, other)
+    if seconds is not None and seconds <= BURST_SECONDS:
+        return drift < MOST_DRIFT
+    return nature == "copy" and drift < UNTIMED_DRIFT and (seconds or 0) <= STILL_SECONDS
+
+
+def seconds_between(store: Store, one: int, other: int) -> float | None:
     """By EXIF alone: a file's own time is that of the last copying."""
     start, end = repeats.exif_time(store, one), repeats.exif_time(store, other)
     return abs(datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds() if start and end else None

@@ -40,14 +40,33 @@ def put_pin(store: Store, photo_id: int, pin: Pin) -> None:
     )
 
 
-def pins_in(store: Store, photo_id: int) -> list[Pin]:
-    """The newest first. None while the photo is missing."""
+def pins_in(store: Store, photo_id: int, missing_too: bool = False) -> list[Pin]:
+    """The newest first."""
     rows = store.run(
         "select edit_id, object_id, holds, outline, support from visobj_contents cross join visobj_pins using (digest)"
-        " where photo_id = ? and present order by edit_id desc, pin_id",
-        photo_id,
+        " where photo_id = ? and (present or ?) order by edit_id desc, pin_id",
+        *(photo_id, missing_too),
     )
     return [Pin(edit, number, holds, outline_from(data), support) for edit, number, holds, data, support in rows]
+
+
+def to_missing_pinned(store: Store, photo_id: int) -> list[tuple[int, int]]:
+    """Its fragments with missing photos that have pins, the best supported first. Each with that photo."""
+    return store.rows(
+        "select fragment_id, other_photo from visobj_regions cross join visobj_contents as other"
+        " on other.photo_id = other_photo where visobj_regions.photo_id = ? and not present and nature != 'overlay'"
+        " and digest in (select digest from visobj_pins) order by support desc, fragment_id",
+        photo_id,
+    )
+
+
+def copy_rejections(store: Store, edit_id: int, objects: Iterable[int], to: int) -> None:
+    store.run(
+        "insert into visobj_pins (edit_id, digest, object_id, holds, outline, support)"
+        f" select ?, digest, ?, 0, outline, support from visobj_pins where object_id {CHOSEN} and not holds"
+        " and edit_id < ?1",
+        *(edit_id, to, among(objects)),
+    )
 
 
 def pinned_objects(store: Store, photos: Iterable[int]) -> set[int]:
@@ -69,10 +88,10 @@ def count_pins(store: Store, objects: Iterable[int]) -> int:
     )
 
 
-def last_edit(store: Store, objects: Iterable[int]) -> int:
-    """The latest that pinned one of these, or was made to one."""
+def founding_edit(store: Store, object_id: int) -> int:
+    """The edit without which the object would not be what it is: the last merge into it, else the one that kept it."""
     return store.value(
-        f"select max(edit_id) from (select edit_id from visobj_pins where object_id {CHOSEN}"
-        f" union all select edit_id from visobj_edits where object_id {CHOSEN})",
-        *[among(objects)] * 2,
+        "select coalesce((select max(edit_id) from visobj_edits where object_id = ?1 and action = 'merge'),"
+        " (select min(edit_id) from visobj_pins where object_id = ?1 and holds))",
+        object_id,
     )

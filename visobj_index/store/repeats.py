@@ -33,6 +33,16 @@ def earlier_frames(store: Store, photo_id: int) -> list[tuple[int, str, float]]:
     )
 
 
+def first_frame(store: Store, photo_id: int) -> int:
+    return store.value("select first from visobj_repeats where photo_id = ?", photo_id) or photo_id
+
+
+def coinciding(store: Store, photo_id: int) -> list[tuple[int, int, str, float]]:
+    """All photos that nearly coincide with this one, with each fragment, its nature and its drift."""
+    sql = "select other_photo, fragment_id, nature, drift from visobj_regions where photo_id = ? and drift is not null"
+    return store.rows(sql, photo_id)
+
+
 def later_frames(store: Store, photo_id: int) -> list[int]:
     sql = "select other_photo from visobj_regions where photo_id = ? and other_photo > photo_id and drift is not null"
     return store.column(sql, photo_id)

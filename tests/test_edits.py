@@ -121,6 +121,30 @@ def test_an_enrolled_object_can_be_renamed_merged_and_taken_back(index, views):
     assert [found.name for found in index.contains(views[4])] == [None]
 
 
+def test_merging_takes_back_a_split_and_a_split_keeps_a_rejection(index):
+    index.reject(2, 5)
+    new = index.split(2, 6).object_id
+    assert members(index)[new] == names(7)
+    assert index.merge(2, new).photos == 3 and index.check() == []
+
+
+def test_a_name_passes_to_rewritten_files_and_to_photos_that_replace_all(index, tmp_path, views):
+    index.name(1, "book")
+    index.reject(1, 4)
+    for name in names(0, 1, 2, 3):
+        with open(tmp_path / "photos" / name, "ab") as file:
+            file.write(b"a tag")
+    index.add()
+    assert members(index)[1] == names(0, 1, 2)
+    for name in names(0, 1, 2, 3):
+        (tmp_path / "photos" / name).unlink()
+    for view in views[4:6]:
+        shutil.copy(view, tmp_path / "photos")
+    index.add()
+    index.undo()
+    assert members(index)[index.object("book").object_id] == names(4, 5) and index.check() == []
+
+
 def test_two_names_never_merge_by_themselves():
     desk = Desk()
     ones, others = desk.clique(3), desk.clique(4)

@@ -9,6 +9,8 @@ from pictures import building, carton, mark, put, receipt, save, somewhere, stam
 from PIL import Image, ImageOps
 from shapely import Polygon
 
+from visobj_index.scenes import make_thing
+
 
 @pytest.fixture
 def photos(tmp_path):
@@ -80,6 +82,11 @@ def test_things_that_stood_together_part_once_a_photo_shows_them_apart(index, ph
     assert seen(index) == [together + apart] * 2
     assert index.object(both.object_id).kind == "group"
     assert {one.parent_id for one in index.objects()} == {both.object_id}
+    index.enroll("book", make_thing(0))
+    index.hide(both.object_id)
+    (photos / together[0]).unlink()
+    index.add()
+    assert seen(index) == [together[1:] + apart] * 2
     assert index.check() == []
 
 
@@ -90,6 +97,20 @@ def test_a_desk_on_which_a_thing_moves_is_a_group(index, photos, shake):
     index.add(photos)
     assert seen(index) == seen(index, "group") == [names]
     assert all(Polygon(one.polygon).area < 50_000 for one in index.sightings(index.objects()[0].object_id))
+
+
+def test_things_shot_in_turn_on_one_backdrop_are_each_an_object(index, photos):
+    shots = [put(table(3), 10 + n // 4, (400, 300), 300, n % 4 * 25 - 35) for n in range(8)]
+    names = save(photos, [viewed(shot, n, 0.003) for n, shot in enumerate(shots)], seconds=60)
+    index.add(photos)
+    assert seen(index) == [names[:4], names[4:]]
+
+
+def test_crops_of_one_shot_are_one_witness(index, photos):
+    shot = somewhere(0, 0)
+    save(photos, [shot, shot.crop((100, 60, 700, 520)), shot.crop((150, 90, 650, 560))], seconds=0)
+    index.add(photos)
+    assert index.objects(None) == []
 
 
 def test_a_thing_is_found_inside_a_match_of_the_whole_scene(index, photos):

@@ -121,8 +121,10 @@ class _Judge:
             yield far.object_id
 
     def _scenes(self, spot: Spot) -> Iterator[int]:
-        """Whatever holds it, and is more than just it with a margin."""
-        return (far.object_id for relation, far in spot.holders if far.object_id and relation.share < 0.5)
+        """Whatever holds it and is more than just it with a margin, unless it clearly moves there."""
+        is_sure = spot.prototype.support > 2 * SURE
+        holders = ((one, far) for one, far in spot.holders if not (is_sure and one.motion < 0))
+        return (far.object_id for relation, far in holders if far.object_id and relation.share < 0.5)
 
     def _backdrops(self, spot: Spot) -> Iterator[int]:
         return (

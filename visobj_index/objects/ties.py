@@ -42,7 +42,7 @@ def settle_ties(evidence: Evidence) -> None:
         regraded |= ties.settle_standards(store, moved | near | ties.anchored_on(store, near))
         changes.sources |= regraded
         dirty |= moved | regraded
-        neighbours = {other for some in _chunks(regraded) for _, other, _, _ in ties.links(store, some)}
+        neighbours = {other for some in _chunks(regraded) for other in _unsettled_neighbours(evidence, some)}
         for some in _chunks(dirty | neighbours):
             rebound = _settle_bound(evidence, some)
             dirty |= rebound
@@ -76,6 +76,17 @@ def _binds(one: Node, other: Node, support: float, alike: bool, settings: Settin
     if one.is_print and other.is_print:  # all pages look alike, and any two share some words
         return support >= max(LEAST_BINDING, PRINT_BINDING * standard)
     return alike or support >= max(LEAST_BINDING, BINDING * standard - CHANCE)
+
+
+def _unsettled_neighbours(evidence: Evidence, prototypes: list[int]) -> set[int]:
+    """A link that binds leaves a bound neighbour bound, and one that does not leaves a leaf a leaf."""
+    links = ties.links(evidence.store, prototypes)
+    nodes = ties.nodes(evidence.store, {*prototypes, *(link[1] for link in links)})
+    return {
+        other
+        for own, other, support, alike in links
+        if _binds(nodes[own], nodes[other], support, alike, evidence.settings) != nodes[other].bound
+    }
 
 
 def _settle_bound(evidence: Evidence, prototypes: list[int]) -> set[int]:

@@ -10,7 +10,8 @@ from ..store.repeats import Repeat
 
 MOST_DRIFT = 0.12  # of the frame: the shake of a hand during a burst
 UNTIMED_DRIFT = 0.05  # of the frame. Without times, only the pixels say that two photos are one shot
-BURST_SECONDS = 30  # for this long, much may move in the frame
+BURST_SECONDS = 30
+BUSY_SECONDS = 10  # for this long, things may move in the frame; after it, someone has moved them
 STILL_SECONDS = 600  # after this, the same picture is a new visit: a meter, from the same spot
 
 
@@ -43,7 +44,7 @@ def _repeat(store: Store, photo_id: int) -> Repeat | None:
 def is_one_shot(store: Store, one: int, other: int, nature: str, drift: float) -> bool:
     seconds = seconds_between(store, one, other)
     if seconds is not None and seconds <= BURST_SECONDS:
-        return drift < MOST_DRIFT
+        return drift < MOST_DRIFT and (nature == "copy" or seconds <= BUSY_SECONDS)
     return nature == "copy" and drift < UNTIMED_DRIFT and (seconds or 0) <= STILL_SECONDS
 
 

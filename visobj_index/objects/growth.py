@@ -26,7 +26,7 @@ LEAST_SUPPORT = 1.5
 SURE_SHARE = 0.2  # of the source's standard. A match with less may be a look-alike, unless the light says not
 SAME_LIGHT, SPANNED = 0.55, 0.5
 TAKEN = 0.2  # of its inliers, in another object of like size
-OUTSHONE = 2.5  # times its support
+OUTSHONE = 2  # times its support
 TRIES = 3  # offers of one object
 LIKE_SIZE = 6
 SAME_PLACE = 0.3  # of the smaller outline
@@ -66,10 +66,11 @@ def grown(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Pla
     sources = [row for row in places.sources_for(store, photo_id) if row[1].seen_as not in (None, *present)]
     if not sources:
         return []
-    # A known object bars every offer at its place, and a prototype those that it far outdoes.
+    # A known object bars every offer at its place, a member of another group those that it outdoes, and any prototype
+    # those that it far outdoes.
     own = prototypes.in_photo(store, photo_id)[:LEADING]
     rivals = Polygons([*(one.outline for one in known), *(outline_from(one.outline) for one in own)])
-    bars = [math.inf] * len(known) + [one.support / OUTSHONE for one in own]
+    bars = [math.inf] * len(known) + [one.support / (1 if one.object_id else OUTSHONE) for one in own]
     offers: dict[int, list[tuple[float, int, int, End, Prototype]]] = defaultdict(list)
     for fragment_id, rows in groupby(sources, key=lambda row: row[0]):
         end = evidence.end(fragments.region(store, photo_id, fragment_id))

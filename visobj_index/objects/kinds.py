@@ -18,6 +18,7 @@ from .traits import FEW, MOSTLY, OFTEN, SURE, as_backdrop, behaviour, is_free
 
 LIKE_SIZE = 0.5  # of the larger: it may be the same thing again
 RIVAL = 0.7  # of its support in the same photo; with less, the other only looks like it
+CHAIN = 15  # support. With less, a chain of best matches that has no cycle is as likely chance
 MANY = 8  # sightings
 FAINT_HELD = 0.2  # of the sightings of a faint thing. Most of a brand mark's are on products too far off to be known
 OUTLYING, SCRAP = 0.35, 0.2  # of its inliers near the frame's edge; of the frame
@@ -26,7 +27,7 @@ OUTLYING, SCRAP = 0.35, 0.2  # of its inliers near the frame's edge; of the fram
 def settle_kinds(evidence: Evidence) -> None:
     store, changes = evidence.store, evidence.changes
     sample = lru_cache(512)(partial(Sample, evidence))
-    dirty = prototypes.groups_in(store, changes.surveyed | changes.regrouped) | changes.groups
+    dirty = prototypes.groups_in(store, changes.photos) | changes.groups
     dirty = {group for group in dirty if evidence.identity(group).prototypes}
     for judge in (behaviour, as_backdrop):
         changed = []
@@ -135,6 +136,8 @@ class _Judge:
         """A faint or outlying scrap of larger matches, though those recur too seldom to be a group."""
         sample = self._sample
         held = sample.count(lambda spot: spot.holders)
+        if max(sample.support) < CHAIN and sample.count(lambda spot: spot.prototype.bound) < FEW:
+            return True
         if not held or (self._own.moves and sample.count(is_free) >= FEW):
             return False
         if max(sample.support) < SURE and held >= max(FEW, OFTEN * len(sample.spots)):

@@ -1,4 +1,4 @@
-"""The searchable form of the stored keypoints: segments in a folder beside the database, and a tail in memory.
+"""The searchable form of the stored features: segments in a folder beside the database, and a tail in memory.
 
 The database names the segments and holds all that they are made of, so any of them can be made again.
 """
@@ -16,8 +16,9 @@ from .features.view import View
 from .recognition import Enrolled
 from .retrieval import segments
 from .retrieval.candidates import Retriever, Segment
+from .retrieval.feature_table import Table, make_table
 from .settings import Settings
-from .store import configuration, examples, photos
+from .store import configuration, contours, examples, photos
 from .store.database import Store
 from .store.photos import SegmentRow
 from .workspace import Workspace
@@ -42,6 +43,7 @@ class Cache:
         self._segments: dict[str, tuple[bytes | None, Segment]] = {}
         self._retriever: tuple[object, Retriever] | None = None
         self._enrolled: Enrolled | None = None
+        self._tail_table = make_table([])
 
     def view(self, photo_id: int) -> View:
         self._views[photo_id] = view = self._views.pop(photo_id, None) or photos.view_of(self._store, photo_id)
@@ -63,6 +65,15 @@ class Cache:
                 Retriever([*parts, self._in_memory(tail, newcomers or {})], settings),
             )
         return self._retriever[1]
+
+    def tables(self) -> list[Table]:
+        """Over the photos that have parts."""
+        self.refresh()
+        rows = photos.segments(self._store)
+        first = rows[-1].last_photo + 1 if rows else 0
+        if self._tail_table.photo_ids.tolist() != contours.photos_with_parts(self._store, first, _LAST):
+            self._tail_table = make_table(contours.parts_of(self._store, first, _LAST))
+        return [*map(self._table, rows), self._tail_table]
 
     def enrolled(self, settings: Settings) -> Enrolled:
         self.refresh()
@@ -107,10 +118,11 @@ class Cache:
         if len(photos.summaries(self._store, row.first_photo, row.last_photo)[0]):
             row = row._replace(name=secrets.token_hex(8))
             self._write(row, self._workspace.folder() / row.name)
+            self._table(row)
             photos.put_segment(self._store, row)
 
     def wrong_segments(self) -> list[SegmentRow]:
-        """Those whose files pass as sound, yet hold other lists than their photos give."""
+        """Those whose files pass as sound, yet hold other lists or parts than their photos give."""
         wrong = []
         for row in photos.segments(self._store):
             if segments.seal_of(stem := self._workspace.path / row.name):
@@ -118,6 +130,9 @@ class Cache:
                 stored, expected = segments.open_segment(stem, summaries), segments.in_memory(summaries, keypoints)
                 if not all(map(np.array_equal, stored.postings, expected.postings)):
                     wrong.append(row)
+                    continue
+            if (table := self._sound_table(row)) and not all(map(np.array_equal, table, self._fresh_table(row))):
+                wrong.append(row)
         return wrong
 
     def sweep(self) -> None:
@@ -127,7 +142,7 @@ class Cache:
         with self._store.writing():
             names = {row.name for row in photos.segments(self._store)}
             self._segments = {name: opened for name, opened in self._segments.items() if name in names}
-            for suffix in (*segments.SUFFIXES, ".seal"):
+            for suffix in segments.SUFFIXES:
                 for path in self._workspace.folder().glob(f"*{suffix}"):
                     if path.name.partition(".")[0] not in names:
                         with suppress(OSError):  # Windows keeps a file that another process has mapped
@@ -145,6 +160,25 @@ class Cache:
             self._write(row, stem)
         summaries = photos.summaries(self._store, row.first_photo, row.last_photo)
         return segments.seal_of(stem), segments.open_segment(stem, summaries)
+
+    def _table(self, row: SegmentRow) -> Table:
+        if not (table := self._sound_table(row)):
+            with self._workspace.explaining():
+                segments.write_table(self._workspace.folder() / row.name, table := self._fresh_table(row))
+        return table
+
+    def _sound_table(self, row: SegmentRow) -> Table | None:
+        """None if its file is missing or touched, or if photos have got their parts since."""
+        if not segments.seal_of(stem := self._workspace.folder() / row.name, segments.TABLE_FILES):
+            return None
+        table, expected = (
+            segments.open_table(stem),
+            contours.photos_with_parts(self._store, row.first_photo, row.last_photo),
+        )
+        return table if table.photo_ids.tolist() == expected else None
+
+    def _fresh_table(self, row: SegmentRow) -> Table:
+        return make_table(contours.parts_of(self._store, row.first_photo, row.last_photo))
 
     def _write(self, row: SegmentRow, stem: Path) -> None:
         with self._workspace.explaining():

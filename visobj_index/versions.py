@@ -2,3 +2,4 @@
 
 FEATURES = 1  # raise it whenever the same photo would give other keypoints
 VOCABULARY = 1  # raise it with every new vocabulary.npz
+CONTOURS = 1  # raise it whenever the same pixels would give other parts or another model; `add` then renews them

@@ -24,7 +24,7 @@ class View:
     @cached_property
     def colours(self) -> Array:
         """The thumbnail as RGB."""
-        return np.asarray(cv2.imdecode(np.frombuffer(self.thumbnail, np.uint8), cv2.IMREAD_COLOR_RGB))
+        return decode_thumbnail(self.thumbnail)
 
     @cached_property
     def is_monochrome(self) -> bool:
@@ -55,3 +55,7 @@ def make_thumbnail(pixels: Array) -> bytes:
     small = cv2.cvtColor(cv2.resize(larger, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR)
     options = [cv2.IMWRITE_JPEG_QUALITY, THUMBNAIL_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
     return cv2.imencode(".jpg", small, options)[1].tobytes()
+
+
+def decode_thumbnail(thumbnail: bytes) -> Array:
+    return np.asarray(cv2.imdecode(np.frombuffer(thumbnail, np.uint8), cv2.IMREAD_COLOR_RGB))

@@ -2,37 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ..extraction import Features, extract
+from ..compiled import Array
+from ..errors import VisobjError
 from ..features.view import View
 from ..matching.carrying import carry
+from ..matching.model import Model
 from ..matching.verification import score
 from ..matching.views import match_views
 from ..parts import Parts
-from ..photos.decode import ImageLike, load
-from ..polygons import inside, to_list
+from ..photos.decode import ImageLike
+from ..polygons import hull, share_within, to_list
 from ..results import Answer, Hit
 from ..settings import Settings
-from ..store import configuration, examples, listing, photos, places
+from ..store import configuration, contours, listing, photos
 from ..workers import cores, libraries_on_one_thread, pool
+from .by_contours import Aligned, search
 from .expansion import Expansion, Lead, is_sure
+from .subject import Query, of_image, of_object
 
 EFFORT = 40_000  # a query's keypoints times the photos it is matched with: a small one can afford more photos
 MOST_MATCHED = 200
 PERSISTENCE = 3  # times as many photos, if none of the first verifies
 FAINT = 6  # inliers that verify nothing, but put a photo first among the look-alikes
 FAINT_TRIED = 6  # look-alikes examined so, where there are verified hits anyway
-VIEWS_OF_AN_OBJECT = 3
-
-
-class Query(NamedTuple):
-    features: Features
-    outlined: bool  # its frame is the thing's outline, and not just where the picture ends
-    mirrored: bool = False
-
+LIKENESS = 3  # an unverified alignment is right as often as a faint match of keypoints with this many times its support
 
 Work = list[tuple[Query, list[int]]]  # each query with some photos
 
@@ -47,50 +43,61 @@ def find(
     mirror: bool,
 ) -> Answer[Hit]:
     """Call it inside a transaction."""
-    settings = configuration.usable_settings(parts.store).for_queries(method)
+    settings = configuration.usable_settings(parts.store).for_queries("auto" if method == "contours" else method)
     listing.require_photos(parts.store)
+    if method == "contours" and not contours.photos_with_parts(parts.store):
+        raise VisobjError("the photos of this index have no contours yet; `visobj add` gives them theirs")
     parts.cache.refresh()
     with libraries_on_one_thread():
-        queries, known = (
-            _of_object(parts, asked) if isinstance(asked, int) else (_of_image(asked, box, mirror, settings), [])
+        subject = (
+            of_object(parts, asked, method)
+            if isinstance(asked, int)
+            else of_image(asked, box, mirror, method, settings)
         )
-        offered = [(query, _offered(parts, query, limit, settings)) for query in queries]
+        offered = [(query, _offered(parts, query, limit, settings)) for query in subject.queries]
         matched = _match(parts, [(query, some[: _affordable(query, limit)]) for query, some in offered], settings)
-        if not any(is_sure(lead, settings) for lead in matched):  # that was quick, so there is time to look further
+        # That was quick, so there is time to look further. For a plain thing it is better spent on contours.
+        if not (any(is_sure(lead, settings) for lead in matched) or (method == "auto" and subject.is_plain)):
             matched += _match(parts, [(query, some[_affordable(query, limit) :]) for query, some in offered], settings)
-        hits = [_hit(parts, lead) for lead in Expansion(parts, settings).best(matched, known, limit)]
+        hits = [_hit(parts, lead) for lead in Expansion(parts, settings).best(matched, subject.sightings, limit)]
+        traced = method == "contours" or (method == "auto" and (subject.is_plain or not hits))
+        aligned, promising = _by_contours(parts, subject.models if traced else [], limit, settings)
+        hits = _merged(hits, [_hit_at(parts, place) for place in aligned if place.verified], limit)
         seen = {hit.photo_id for hit in hits}
         if not verified_only and (limit is None or len(seen) < limit):
-            for photo_id in _lookalikes(parts, offered, matched, seen, settings)[: limit and limit - len(seen)]:
-                hits.append(Hit(photo_id, *listing.path_and_date(parts.store, photo_id), None, 0.0, False))
-    return Answer(hits, too_little_texture=not seen and not any(one.features.has_texture(settings) for one in queries))
+            ranked = dict.fromkeys([*_lookalikes(parts, offered, matched, aligned, seen, settings), *promising])
+            likeliest = {place.photo_id: place for place in reversed(aligned)}
+            for photo_id in [photo_id for photo_id in ranked if photo_id not in seen][: limit and limit - len(seen)]:
+                unplaced = Hit(photo_id, *listing.path_and_date(parts.store, photo_id), None, 0.0, False)
+                hits.append(_hit_at(parts, likeliest[photo_id]) if photo_id in likeliest else unplaced)
+    telling = any(one.features.has_texture(settings) for one in subject.queries) or (traced and bool(subject.models))
+    return Answer(hits, too_little_texture=not seen and not telling)
 
 
-def _of_image(image: ImageLike, box: Sequence[float] | None, mirror: bool, settings: Settings) -> list[Query]:
-    picture = load(image, settings.side, box)
-    queries = [Query(extract(picture, settings), box is not None)]
-    if mirror:
-        flipped = replace(picture, pixels=np.ascontiguousarray(picture.pixels[:, ::-1]))
-        queries.append(Query(extract(flipped, settings), box is not None, mirrored=True))
-    return queries
+def _by_contours(
+    parts: Parts, models: list[tuple[Model, bool]], limit: int | None, settings: Settings
+) -> tuple[list[Aligned], list[int]]:
+    """The likely places, the best first, and the photos in the order of their promise."""
+    aligned, promising = [], []
+    for model, mirrored in models:
+        places, offered = search(parts, model, limit, settings.colour)
+        aligned += [place._replace(mirrored=mirrored) for place in places]
+        promising += offered
+    return sorted(aligned, key=lambda place: (not place.verified, -place.support)), promising
 
 
-def _of_object(parts: Parts, object_id: int) -> tuple[list[Query], list[Lead]]:
-    """Its examples and best views as queries, and its sightings as hits. No file is read."""
-    store, queries, leads = parts.store, [], []
-    for example_id in examples.examples_of(store, object_id):
-        example = examples.example(store, example_id)
-        queries.append(Query(Features.stored(example.view, example.vector), True))
-    for photo_id, place in places.places_of(store, object_id):
-        view = parts.cache.view(photo_id)
-        outline = view.in_working(place.outline)
-        leads.append(Lead(photo_id, outline, outline, place.support))
-        if len(leads) <= VIEWS_OF_AN_OBJECT:
-            part = replace(view, keypoints=view.keypoints.where(inside(outline, view.keypoints.regions[:, :2].copy())))
-            queries.append(
-                Query(Features.stored(part, photos.summaries(store, photo_id, photo_id)[2].tobytes()), False)
-            )
-    return queries, leads
+def _merged(by_keypoints: list[Hit], by_contours: list[Hit], limit: int | None) -> list[Hit]:
+    """The better hit for each place, in the best `limit` photos."""
+    if not by_contours:
+        return by_keypoints
+    merged, taken = [], dict[int, list[Array]]()
+    for hit in sorted(by_keypoints + by_contours, key=lambda hit: -hit.score):
+        if hit.photo_id in taken or limit is None or len(taken) < limit:
+            outline, others = hull(np.array(hit.polygon)), taken.setdefault(hit.photo_id, [])
+            if all(share_within(outline, other) < 0.5 for other in others):
+                others.append(outline)
+                merged.append(hit)
+    return merged
 
 
 def _affordable(query: Query, limit: int | None) -> int:
@@ -128,17 +135,26 @@ def _leads(query: Query, photo_id: int, view: View, settings: Settings) -> list[
     return leads
 
 
-def _lookalikes(parts: Parts, offered: Work, matched: list[Lead], seen: set[int], settings: Settings) -> list[int]:
+def _lookalikes(
+    parts: Parts, offered: Work, matched: list[Lead], aligned: list[Aligned], seen: set[int], settings: Settings
+) -> list[int]:
+    """Photos with a faint match of either kind, and then those that step A offers. Some come more than once."""
     rest = [(query, [photo_id for photo_id in some if photo_id not in seen]) for query, some in offered]
     lenient = replace(settings, min_inliers=min(FAINT, settings.min_inliers))
     faint = _match(parts, [(query, some[: FAINT_TRIED if seen else None]) for query, some in rest], lenient)
-    first = [
-        lead.photo_id for lead in sorted(matched + faint, key=lambda lead: -lead.support) if lead.photo_id not in seen
-    ]
-    return list(dict.fromkeys([*first, *(photo_id for _, some in rest for photo_id in some)]))
+    merits = [(lead.support, lead.photo_id) for lead in matched + faint]
+    merits += [(LIKENESS * place.support, place.photo_id) for place in aligned]
+    first = [photo_id for _, photo_id in sorted(merits, key=lambda merit: -merit[0])]
+    return [*first, *(photo_id for _, some in rest for photo_id in some)]
 
 
 def _hit(parts: Parts, lead: Lead) -> Hit:
     polygon = to_list(parts.cache.view(lead.photo_id).in_photo(lead.outline))
     path, taken_at = listing.path_and_date(parts.store, lead.photo_id)
     return Hit(lead.photo_id, path, taken_at, polygon, score(lead.support), True, lead.mirrored)
+
+
+def _hit_at(parts: Parts, place: Aligned) -> Hit:
+    path, taken_at = listing.path_and_date(parts.store, place.photo_id)
+    worth = score(place.support) if place.verified else 0.0
+    return Hit(place.photo_id, path, taken_at, to_list(place.outline), worth, place.verified, place.mirrored)

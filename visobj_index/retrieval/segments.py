@@ -1,21 +1,37 @@
-"""A segment's files: posting lists, a forest, and a seal that vouches for both. They never change once written."""
+"""A segment's files: posting lists, a forest, a table of parts, and their seals. They never change once written."""
 
 import os
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from .. import versions
 from ..compiled import Array
 from ..features.keypoints import Keypoints
 from .candidates import Segment
+from .feature_table import CELLS, COLUMNS, Table
 from .forest import open_forest, write_forest
 from .inverted_file import fill, postings_in, size_in_bytes
 
 Summaries = tuple[Array, Array, Array]  # the photos' ids, keypoint counts and vectors
 Photos = Callable[[], Iterable[Keypoints]]
-SUFFIXES = (".lists", ".forest")
+
+
+class Files(NamedTuple):
+    """The suffixes of files that are written together, and of the seal that vouches for them."""
+
+    data: tuple[str, ...]
+    seal: str
+
+
+KEYPOINT_FILES = Files((".lists", ".forest"), ".seal")
+# Apart from the rest, since photos may get their parts after their segment was written.
+TABLE_FILES = Files((f".table{versions.CONTOURS}",), ".table-seal")
+SUFFIXES = (*KEYPOINT_FILES.data, KEYPOINT_FILES.seal, ".table*")
 
 
 def in_memory(summaries: Summaries, photos: Photos) -> Segment:
@@ -25,9 +41,7 @@ def in_memory(summaries: Summaries, photos: Photos) -> Segment:
 
 
 def write_segment(stem: Path, summaries: Summaries, photos: Photos) -> None:
-    """Under other names first, so that a process that has the old files mapped keeps them whole."""
-    lists, forest = drafts = [stem.with_suffix(f".{secrets.token_hex(4)}{suffix}") for suffix in SUFFIXES]
-    try:
+    with _drafts(stem, KEYPOINT_FILES) as (lists, forest):
         with lists.open("wb") as file:  # real zeros: filling a sparse mapped file on a full disk would kill the process
             for left in range(size_in_bytes(int(summaries[1].sum())), 0, -(2**20)):
                 file.write(bytes(min(left, 2**20)))
@@ -36,31 +50,60 @@ def write_segment(stem: Path, summaries: Summaries, photos: Photos) -> None:
         mapped.flush()
         del mapped
         write_forest(forest, summaries[2])
-        for draft, suffix in zip(drafts, SUFFIXES):
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            draft.replace(stem.with_suffix(suffix))
-        stem.with_suffix(".seal").write_bytes(_stamps(stem))
-    finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
 
 
-def seal_of(stem: Path) -> bytes | None:
+def write_table(stem: Path, table: Table) -> None:
+    with _drafts(stem, TABLE_FILES) as (draft,), draft.open("wb") as file:
+        file.write(np.array([len(table.photo_ids), len(table.slots)], np.int64).data)
+        for array in table:
+            file.write(array.tobytes())
+
+
+def seal_of(stem: Path, files: Files = KEYPOINT_FILES) -> bytes | None:
     """None if a file is missing, or has been touched since it was written."""
     try:
-        seal = stem.with_suffix(".seal").read_bytes()
-        return seal if seal == _stamps(stem) else None
+        seal = stem.with_suffix(files.seal).read_bytes()
+        return seal if seal == _stamps(stem, files) else None
     except OSError:
         return None
 
 
 def open_segment(stem: Path, summaries: Summaries) -> Segment:
-    # Copy-on-write, though nothing writes: read-only arrays would compile every kernel a second time.
-    postings = postings_in(np.asarray(np.memmap(stem.with_suffix(".lists"), np.uint8, "c")))
+    postings = postings_in(_mapped(stem.with_suffix(".lists")))
     return Segment(*summaries, postings, open_forest(stem.with_suffix(".forest")))
 
 
-def _stamps(stem: Path) -> bytes:
-    statuses = (stem.with_suffix(suffix).stat() for suffix in SUFFIXES)
+def open_table(stem: Path) -> Table:
+    raw = _mapped(stem.with_suffix(TABLE_FILES.data[0]))
+    photos, parts = raw[:16].view(np.int64).tolist()
+    _, ids, spans, starts, slots, columns = np.split(
+        raw, np.cumsum([16, 8 * photos, 8 * photos, 4 * CELLS + 4, 2 * parts])
+    )
+    numbers = ids.view(np.int64), spans.view(np.int64), starts.view(np.int32), slots.view(np.uint16)
+    return Table(*numbers, columns.reshape(COLUMNS, parts))
+
+
+def _mapped(path: Path) -> Array:
+    # Copy-on-write, though nothing writes: read-only arrays would compile every kernel a second time.
+    return np.asarray(np.memmap(path, np.uint8, "c"))
+
+
+@contextmanager
+def _drafts(stem: Path, files: Files) -> Iterator[list[Path]]:
+    """Write under other names first, so that a process that has the old files mapped keeps them whole."""
+    drafts = [stem.with_suffix(f".{secrets.token_hex(4)}{suffix}") for suffix in files.data]
+    try:
+        yield drafts
+        for draft, suffix in zip(drafts, files.data):
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(stem.with_suffix(suffix))
+        stem.with_suffix(files.seal).write_bytes(_stamps(stem, files))
+    finally:
+        for draft in drafts:
+            draft.unlink(missing_ok=True)
+
+
+def _stamps(stem: Path, files: Files) -> bytes:
+    statuses = (stem.with_suffix(suffix).stat() for suffix in files.data)
     return " ".join(f"{status.st_size} {status.st_mtime_ns}" for status in statuses).encode()

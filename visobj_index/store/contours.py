@@ -1,0 +1,51 @@
+"""The contour parts of photos, and the models of enrolled examples. Those of another version count as lacking."""
+
+from collections.abc import Iterator
+
+from ..features.contours import Contours
+from ..features.scene import Scene
+from ..matching.model import Model
+from ..versions import CONTOURS
+from .database import CHOSEN, Store, among
+
+
+def put_parts(store: Store, photo_id: int, contours: Contours) -> None:
+    """Unless the photo has been forgotten meanwhile."""
+    store.run(
+        "insert or replace into visobj_contours select photo_id, ?, ? from visobj_contents where photo_id = ?",
+        *(CONTOURS, contours.to_bytes(), photo_id),
+    )
+
+
+def photos_with_parts(store: Store, first: int = 0, last: int = 2**63 - 1) -> list[int]:
+    return store.column(
+        "select photo_id from visobj_contours where version = ? and photo_id between ? and ? order by 1",
+        *(CONTOURS, first, last),
+    )
+
+
+def parts_of(store: Store, first: int, last: int) -> Iterator[tuple[int, Contours]]:
+    rows = store.run(
+        "select photo_id, data from visobj_contours where version = ? and photo_id between ? and ? order by 1",
+        *(CONTOURS, first, last),
+    )
+    return ((photo_id, Contours.from_bytes(data)) for photo_id, data in rows)
+
+
+def scenes_of(store: Store, photo_ids: list[int]) -> dict[int, Scene]:
+    rows = store.run(
+        "select photo_id, photo.width, photo.height, parts.data, thumbnail from visobj_contours as parts"
+        " join visobj_contents as photo using (photo_id) join visobj_keypoints using (photo_id)"
+        f" where +version = ? and photo_id {CHOSEN}",
+        *(CONTOURS, among(photo_ids)),
+    )
+    return {row[0]: Scene(row[1:3], Contours.from_bytes(row[3]), row[4]) for row in rows}
+
+
+def put_model(store: Store, example_id: int, model: Model | None) -> None:
+    store.run("insert or replace into visobj_models values (?, ?, ?)", example_id, CONTOURS, model and model.to_bytes())
+
+
+def model_of(store: Store, example_id: int) -> Model | None:
+    data = store.value("select data from visobj_models where example_id = ? and version = ?", example_id, CONTOURS)
+    return Model.from_bytes(data) if data else None

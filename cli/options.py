@@ -9,7 +9,7 @@ import click
 
 from ..errors import VisobjError
 from ..photos.boxes import Box, as_box
-from ..settings import MATCHERS, PRESETS, Settings
+from ..settings import METHODS, PRESETS, Settings
 
 database = click.argument("database", metavar="DB", type=click.Path())
 preset = click.option("--preset", type=click.Choice(list(PRESETS)), help="A named set of settings.")
@@ -23,8 +23,8 @@ exclude = click.option(
 
 
 def method(default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    text = "The matcher. Topological suits things that bend; auto uses it where it helps."
-    return click.option("--method", type=click.Choice(MATCHERS), default=default, show_default=True, help=text)
+    text = "The matcher. Topological suits things that bend, and contours plain ones; auto uses each where it helps."
+    return click.option("--method", type=click.Choice(METHODS), default=default, show_default=True, help=text)
 
 
 def _parse_box(_context: click.Context, _option: click.Parameter, text: str | None) -> Box | None:

@@ -18,7 +18,7 @@ from .retrieval import segments
 from .retrieval.candidates import Retriever, Segment
 from .retrieval.feature_table import Table, make_table
 from .settings import Settings
-from .store import configuration, contours, examples, photos
+from .store import configuration, contours, examples, photos, untraced
 from .store.database import Store
 from .store.photos import SegmentRow
 from .workspace import Workspace
@@ -43,6 +43,7 @@ class Cache:
         self._segments: dict[str, tuple[bytes | None, Segment]] = {}
         self._retriever: tuple[object, Retriever] | None = None
         self._enrolled: Enrolled | None = None
+        self._unmodelled: list[int] = []  # the examples that had yet to get a model when those were loaded
         self._tail_table = make_table([])
 
     def view(self, photo_id: int) -> View:
@@ -77,6 +78,8 @@ class Cache:
 
     def enrolled(self, settings: Settings) -> Enrolled:
         self.refresh()
+        if self._unmodelled != (unmodelled := untraced.example_ids(self._store)):
+            self._enrolled, self._unmodelled = None, unmodelled
         wanted, known = examples.example_ids(self._store), self._enrolled.examples if self._enrolled else {}
         if not self._enrolled or wanted != list(known):
             self._enrolled = Enrolled(

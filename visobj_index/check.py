@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from .objects.evidence import Evidence
 from .objects.update import evidence_of, form_afresh, remember_objects
 from .parts import Parts
-from .store import configuration, derived, files, integrity, photos
+from .store import configuration, contours, derived, files, integrity, photos
 from .store.database import Store
 
 MOST_TOLD = 20  # faults of one sort
@@ -18,7 +18,7 @@ MOST_TOLD = 20  # faults of one sort
 def check(parts: Parts) -> list[str]:
     store = parts.store
     with store.reading():
-        if faults := integrity.damage(store) or integrity.contradictions(store):
+        if faults := integrity.damage(store) or integrity.contradictions(store) or _damaged_parts(store):
             return faults
         return [
             *_differences(parts),
@@ -31,6 +31,7 @@ def repair(parts: Parts) -> None:
     with store.writing():
         former = remember_objects(store)
         integrity.drop_orphans(store)
+        contours.drop_parts(store, contours.damaged(store))  # the next add traces them again
         files.settle_presence(store, set(photos.digests(store)))
         form_afresh(evidence_of(parts, configuration.stored_settings(store)), former)
         for row in parts.cache.wrong_segments():
@@ -46,6 +47,10 @@ def derive_again(parts: Parts) -> None:
         if store.meta("underived"):
             form_afresh(evidence_of(parts, configuration.stored_settings(store)), remember_objects(store))
     store.checkpoint()
+
+
+def _damaged_parts(store: Store) -> list[str]:
+    return [f"the contour parts of photo {photo_id} are damaged" for photo_id in contours.damaged(store)[:MOST_TOLD]]
 
 
 def _differences(parts: Parts) -> Iterator[str]:

@@ -3,15 +3,19 @@
 import io
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PIL import Image
 
 from .editing import changing, checked_name
 from .errors import VisobjError
-from .extraction import Features, extract
+from .extraction import Features, extract_keypoints
+from .features.figure import find_ground, is_plain
+from .matching.model import Model, make_model
 from .objects.owners import are_enough, vote_at
 from .parts import Parts
 from .photos.decode import ImageLike, describe, load, resized
+from .queries.by_contours import search
 from .recognition import recognise_example
 from .settings import Settings
 from .store import configuration, examples, fragments, identities, prototypes
@@ -22,6 +26,12 @@ from .workers import ahead, cores, libraries_on_one_thread, pool
 MAX_EXAMPLES = 20_000  # all are held in memory
 PHOTOS_TRIED = 200  # at first; the photos matched with those that show it follow
 QUALITY = 95
+SOME_GROUND = 0.15  # of an example. A picture that fills its frame has no outline of its own
+
+
+class Taught(NamedTuple):
+    features: Features
+    model: Model | None
 
 
 def enroll(parts: Parts, name: str, images: Sequence[ImageLike], box: Sequence[float] | None) -> int:
@@ -38,7 +48,7 @@ def enroll(parts: Parts, name: str, images: Sequence[ImageLike], box: Sequence[f
                 prepared.pop(examples.pixels_of(store, example_id), None)
             if len(examples.example_ids(store)) + len(prepared) > MAX_EXAMPLES:
                 raise VisobjError(f"an index holds at most {MAX_EXAMPLES:,} examples")
-            found = {pixels: _look_for(parts, features, settings) for pixels, features in prepared.items()}
+            found = {pixels: _look_for(parts, *taught, settings) for pixels, taught in prepared.items()}
             if known and not prepared:
                 return known
             same = known or _discovered_as(store, [pair for some in found.values() for pair in some])
@@ -50,9 +60,9 @@ def enroll(parts: Parts, name: str, images: Sequence[ImageLike], box: Sequence[f
                     change.set(object_id, kept=True)
                     identities.log(store, "appeared", object_id)
                 change.set(object_id, name=name)
-                for pixels, features in prepared.items():
+                for pixels, taught in prepared.items():
                     change.before["examples"].append(
-                        example_id := examples.put_example(store, None, object_id, pixels, features)
+                        example_id := examples.put_example(store, None, object_id, pixels, *taught)
                     )
                     for photo_id, placement in found[pixels]:
                         examples.put_placement(store, photo_id, example_id, placement.outline, placement.support)
@@ -66,24 +76,29 @@ def renew_examples(store: Store, settings: Settings) -> None:
     for example_id in examples.example_ids(store):
         old, pixels = examples.example(store, example_id), examples.pixels_of(store, example_id)
         with libraries_on_one_thread():
-            examples.put_example(store, example_id, old.object_id, pixels, _features(pixels, old.view.size, settings))
+            examples.put_example(store, example_id, old.object_id, pixels, *learn(pixels, old.view.size, settings))
 
 
-def prepare(image: ImageLike, box: Sequence[float] | None, settings: Settings) -> tuple[bytes, Features]:
+def prepare(image: ImageLike, box: Sequence[float] | None, settings: Settings) -> tuple[bytes, Taught]:
     """The pixels to keep, with no EXIF, and their features."""
     picture, kept = load(image, settings.side, box), io.BytesIO()
     Image.fromarray(picture.pixels).save(kept, "JPEG", quality=QUALITY)
-    features = _features(kept.getvalue(), picture.size, settings)
-    if not features.has_texture(settings):
-        raise VisobjError(f"{describe(image)} has too little texture to be recognised again")
-    return kept.getvalue(), features
+    taught = learn(kept.getvalue(), picture.size, settings)
+    if not (taught.features.has_texture(settings) or taught.model):
+        raise VisobjError(f"{describe(image)} has too little texture and too few contours to be recognised again")
+    return kept.getvalue(), taught
 
 
-def _features(pixels: bytes, size: tuple[int, int], settings: Settings) -> Features:
-    return extract(resized(Image.open(io.BytesIO(pixels), formats=["JPEG"]), size, settings.side), settings)
+def learn(pixels: bytes, size: tuple[int, int], settings: Settings) -> Taught:
+    """From the pixels that are kept. Only a plain thing that stands out from a ground gets a model."""
+    picture = resized(Image.open(io.BytesIO(pixels), formats=["JPEG"]), size, settings.side)
+    features = extract_keypoints(picture, settings)
+    thumbnail = features.view.colours
+    plain = is_plain(thumbnail, boxed=True) and find_ground(thumbnail).mean() >= SOME_GROUND
+    return Taught(features, make_model(picture.pixels) if plain or not features.has_texture(settings) else None)
 
 
-def _look_for(parts: Parts, features: Features, settings: Settings) -> list[tuple[int, Placement]]:
+def _look_for(parts: Parts, features: Features, model: Model | None, settings: Settings) -> list[tuple[int, Placement]]:
     """In the photos that step A offers, then in those matched with any that shows it, and so on."""
     example = Example(0, 0, features.view, b"")
     found: list[tuple[int, Placement]] = []
@@ -97,7 +112,8 @@ def _look_for(parts: Parts, features: Features, settings: Settings) -> list[tupl
             fresh = [(photo_id, placement) for photo_id, work in ahead(started, 64) for placement in work.result()]
             untried = set(fragments.matched_photos(parts.store, {photo_id for photo_id, _ in fresh})) - tried
             found, tried = found + fresh, tried | untried
-    return found
+    aligned = search(parts, model, None, settings.colour)[0] if model else []
+    return found + [(one.photo_id, Placement(0, one.outline, one.support)) for one in aligned if one.verified]
 
 
 def _discovered_as(store: Store, found: list[tuple[int, Placement]]) -> int | None:

@@ -46,7 +46,7 @@ class Features:
         return len(self.view.keypoints) >= 3 * settings.min_inliers
 
 
-def extract(picture: Picture, settings: Settings) -> Features:
+def extract_keypoints(picture: Picture, settings: Settings) -> Features:
     grey = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY)
     regions, descriptors = find_regions(grey, settings.detector, settings.regions)
     vocabulary = shipped()
@@ -58,5 +58,5 @@ def extract(picture: Picture, settings: Settings) -> Features:
     return Features(View(picture.size, keypoints, make_thumbnail(picture.pixels)), picture.taken_at, vector, probes)
 
 
-def extract_with_contours(picture: Picture, settings: Settings) -> Features:
-    return replace(extract(picture, settings), contours=find_contours(picture.pixels))
+def extract(picture: Picture, settings: Settings) -> Features:
+    return replace(extract_keypoints(picture, settings), contours=find_contours(picture.pixels))

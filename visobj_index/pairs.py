@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .compiled import Array
-from .extraction import extract
+from .extraction import extract_keypoints
 from .features.contours import find_contours
 from .features.figure import find_figures
 from .features.scene import Scene
@@ -27,7 +27,7 @@ def match(a: ImageLike, b: ImageLike, method: str = "geometric", *, preset: str 
 
     An image is a path, a file's bytes, a PIL image or an RGB array.
     """
-    settings = Settings().changed(preset).for_queries("auto" if method == "contours" else method)
+    settings = Settings().changed(preset).for_queries(method)
     pictures = [load(image, settings.side) for image in (a, b)]
     with libraries_on_one_thread():
         fragments = [] if method == "contours" else _by_keypoints(pictures, settings)
@@ -36,7 +36,7 @@ def match(a: ImageLike, b: ImageLike, method: str = "geometric", *, preset: str 
 
 def _by_keypoints(pictures: list[Picture], settings: Settings) -> list[Fragment]:
     with pool(2) as threads:
-        one, other = threads.map(lambda picture: extract(picture, settings).view, pictures)
+        one, other = threads.map(lambda picture: extract_keypoints(picture, settings).view, pictures)
     return [
         Fragment(
             to_list(one.in_photo(found.hull_a)),

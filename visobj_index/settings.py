@@ -7,6 +7,7 @@ from typing import Any
 from .errors import VisobjError
 
 MATCHERS = ("auto", "geometric", "topological")
+METHODS = (*MATCHERS, "contours")  # of a query
 CHOICES: dict[str, tuple[object, ...]] = {
     "detector": ("hessian", "harris"),
     "matcher": MATCHERS,
@@ -81,9 +82,9 @@ class Settings:
 
     def for_queries(self, method: str = "auto") -> "Settings":
         """A query matches few photos, so it can afford both matchers whatever ingest uses."""
-        if method not in MATCHERS:
-            raise VisobjError(f"there is no method {method!r}; choose from {', '.join(MATCHERS)}")
-        return replace(self, matcher=method)
+        if method not in METHODS:
+            raise VisobjError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
+        return replace(self, matcher=method if method in MATCHERS else "auto")
 
 
 PRESETS = {

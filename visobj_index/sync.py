@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from .parts import Parts
+from .photos.walk import Stamp, stamp_of
 from .results import Problem, Progress, Report
 from .scan import Arrival, Differences
 from .settings import Settings
-from .store import files
+from .store import files, untraced
 from .store.files import File
 
+TRACING = "Tracing the contours of what was indexed without them. This happens once."
 OnProgress = Callable[[Progress], None]
 
 
@@ -36,6 +38,7 @@ class Sync:
         self.ingest([arrival for arrival in arrivals if arrival.file.size in sizes])
         self._retire(differences.vanished)
         self.ingest([arrival for arrival in arrivals if arrival.file.size not in sizes])
+        self._trace()
         return self.report
 
     def ingest(self, arrivals: Sequence[Arrival]) -> None:
@@ -49,6 +52,19 @@ class Sync:
         ingest = Ingest(self._store, parts.cache, parts.workspace, self._settings, self._workers, self._tell)
         with closing(ingest.run(arrivals, self._record)) as batches:
             for count in batches:
+                self._done += count
+                self._tell()
+
+    def _trace(self) -> None:
+        """Give contours to what an earlier release indexed."""
+        lacking = [one for one in untraced.photos(self._store) if _is_at_hand(one.path, one.stamp)]
+        if lacking or untraced.example_ids(self._store):
+            from .tracing import trace_examples, trace_photos
+
+            self._total = self._done + len(lacking)
+            self._tell(TRACING)
+            trace_examples(self._store, self._settings)
+            for count in trace_photos(self._parts, lacking, self._settings, self._workers):
                 self._done += count
                 self._tell()
 
@@ -99,6 +115,14 @@ class Sync:
 
             update = update_objects if self.forming_objects else update_witnesses
             update(evidence_of(self._parts, self._settings), changed)
+
+
+def _is_at_hand(path: bytes, stamp: Stamp) -> bool:
+    """Files that are offline or locked wait for a later add, and until then cost it no heavy import."""
+    try:
+        return os.access(path, os.R_OK) and stamp_of(os.stat(path))[:2] == stamp[:2]
+    except OSError:
+        return False
 
 
 def _is_same(old: File, new: File) -> bool:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..compiled import Array, kernel
-from .vectors import vectorise
+from .vectors import lengths, vectorise
 
 AREA = 640 * 480  # px of the image that a photo's contours are traced in, at most
 MOST_PARTS = 376  # two photos' parts then fill three pages of the database
@@ -53,6 +53,14 @@ class Contours:
         ends[..., 0], ends[..., 1] = packed & 4095, packed >> 12 & 4095
         width, height = np.frombuffer(raw, "<u2", 2).tolist()
         return cls((width, height), ends, np.ndarray((count, LOCAL), np.uint8, raw, 4))
+
+
+def is_sound(data: bytes) -> bool:
+    """Whether these bytes are whole parts that lie within their image."""
+    if len(data) % PART_BYTES != 4:
+        return False
+    contours = Contours.from_bytes(data)
+    return bool((contours.ends < contours.size).all() and lengths(contours.ends).all())
 
 
 def find_contours(pixels: Array) -> Contours:

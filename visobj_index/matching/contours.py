@@ -14,6 +14,7 @@ from .alignment import IGFS, PX, PY, SEED, A, B, C, D, align, as_homography
 from .homography import project
 from .model import FEWEST_PARTS, LEVEL, ORIENTATION, Model
 from .nearest import global_features, tabulate
+from .similarity import local_similarities
 
 LEAST_IGFS = 0.25
 MOST_STRETCH = 3.0  # of one axis over the other: a tilt of 70 degrees
@@ -56,6 +57,12 @@ def match_contours(model: Model, scene: Scene, colour: bool = True) -> list[Fit]
         centre = fit.outline.mean(axis=0)
         contours = contours.where(~inside(centre + 1.1 * (fit.outline - centre), contours.ends.mean(axis=1)))
     return _best_first(found)
+
+
+def promise(model: Model, scene: Scene) -> float:
+    """The mean ILFS of the seeds, each in its better orientation. It is far quicker than a match."""
+    table = local_similarities(model.seed_parts, np.ascontiguousarray(scene.contours.features.T), len(scene.contours))
+    return float(table.reshape(len(table) // 2, 2 * table.shape[1]).max(axis=1, initial=0).mean())
 
 
 def _best_first(found: list[Fit]) -> list[Fit]:

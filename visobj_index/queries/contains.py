@@ -1,12 +1,14 @@
 """Which known objects are in an image."""
 
-from ..extraction import extract
+from ..extraction import extract_keypoints
+from ..features.contours import find_contours
+from ..features.scene import Scene
 from ..matching.verification import score
 from ..objects.owners import without_rivals
 from ..parts import Parts
 from ..photos.decode import ImageLike, load
 from ..polygons import to_list
-from ..recognition import recognise, recognise_example
+from ..recognition import recognise, recognise_example, recognise_model
 from ..results import Answer, Found
 from ..store import configuration, identities, listing, places
 from ..store.examples import Placement
@@ -21,9 +23,15 @@ def contains(parts: Parts, image: ImageLike) -> Answer[Found]:
     with store.reading(), libraries_on_one_thread(), pool(cores()) as threads:
         settings = configuration.usable_settings(store)
         listing.require_content(store)
-        features = extract(load(image, settings.side), settings)
-        view, enrolled = features.view, cache.enrolled(settings)
+        picture, enrolled = load(image, settings.side), cache.enrolled(settings)
+        tracing = threads.submit(find_contours, picture.pixels) if enrolled.plain else None
+        features = extract_keypoints(picture, settings)
+        view, scene = features.view, tracing and Scene(picture.size, tracing.result(), features.view.thumbnail)
         by_example = [threads.submit(recognise_example, one, view, settings) for one in enrolled.candidates(features)]
+        if scene:
+            by_example += [
+                threads.submit(recognise_model, one, scene, settings) for one in enrolled.plain_candidates(scene)
+            ]
         offered = cache.retriever(settings).spread(features, OFFERED)
         useful, by_photo = places.photos_with_places(store, offered), []
         for photo_id in [photo_id for photo_id in offered if photo_id in useful][:MATCHED]:

@@ -43,7 +43,7 @@ def find(
     mirror: bool,
 ) -> Answer[Hit]:
     """Call it inside a transaction."""
-    settings = configuration.usable_settings(parts.store).for_queries("auto" if method == "contours" else method)
+    settings = configuration.usable_settings(parts.store).for_queries(method)
     listing.require_photos(parts.store)
     if method == "contours" and not contours.photos_with_parts(parts.store):
         raise VisobjError("the photos of this index have no contours yet; `visobj add` gives them theirs")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..extraction import Features, extract
+from ..extraction import Features, extract_keypoints
 from ..features.figure import is_plain
 from ..matching.homography import project
 from ..matching.model import Model, make_model, model_of_place
@@ -47,7 +47,9 @@ def of_image(image: ImageLike, box: Sequence[float] | None, mirror: bool, method
         pictures.append((replace(picture, pixels=np.ascontiguousarray(picture.pixels[:, ::-1])), True))
     subject = Subject([], False, lambda: [(make_model(one.pixels), mirrored) for one, mirrored in pictures])
     if method != "contours":
-        subject.queries = [Query(extract(one, settings), box is not None, mirrored) for one, mirrored in pictures]
+        subject.queries = [
+            Query(extract_keypoints(one, settings), box is not None, mirrored) for one, mirrored in pictures
+        ]
         subject.is_plain = is_plain(subject.queries[0].features.view.colours, box is not None)
     if method == "auto" and subject.is_plain and box is not None:
         for model, mirrored in subject.models:  # the grain of a table would match wherever the table is seen

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..features.contours import Contours
+from ..features.contours import Contours, is_sound
 from ..features.scene import Scene
 from ..matching.model import Model
 from ..versions import CONTOURS
@@ -42,8 +42,21 @@ def scenes_of(store: Store, photo_ids: list[int]) -> dict[int, Scene]:
     return {row[0]: Scene(row[1:3], Contours.from_bytes(row[3]), row[4]) for row in rows}
 
 
+def damaged(store: Store) -> list[int]:
+    """The photos whose parts cannot be read."""
+    rows = store.run("select photo_id, data from visobj_contours where version = ?", CONTOURS)
+    return [photo_id for photo_id, data in rows if not is_sound(data)]
+
+
+def drop_parts(store: Store, photo_ids: list[int]) -> None:
+    store.run(f"delete from visobj_contours where photo_id {CHOSEN}", among(photo_ids))
+
+
 def put_model(store: Store, example_id: int, model: Model | None) -> None:
-    store.run("insert or replace into visobj_models values (?, ?, ?)", example_id, CONTOURS, model and model.to_bytes())
+    store.run(
+        "insert or replace into visobj_models select example_id, ?, ? from visobj_examples where example_id = ?",
+        *(CONTOURS, model and model.to_bytes(), example_id),
+    )
 
 
 def model_of(store: Store, example_id: int) -> Model | None:

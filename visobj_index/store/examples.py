@@ -7,6 +7,8 @@ from ..compiled import Array
 from ..extraction import Features
 from ..features.keypoints import Keypoints
 from ..features.view import View
+from ..matching.model import Model
+from .contours import model_of, put_model
 from .database import CHOSEN, Store, among
 from .fragments import outline_bytes, outline_from
 
@@ -16,6 +18,7 @@ class Example(NamedTuple):
     object_id: int
     view: View
     vector: bytes
+    model: Model | None = None  # of a plain thing
 
 
 class Placement(NamedTuple):
@@ -24,14 +27,18 @@ class Placement(NamedTuple):
     support: float
 
 
-def put_example(store: Store, example_id: int | None, object_id: int, pixels: bytes, features: Features) -> int:
+def put_example(
+    store: Store, example_id: int | None, object_id: int, pixels: bytes, features: Features, model: Model | None
+) -> int:
     """With no id, a new one."""
     view = features.view
-    return store.insert(
+    example_id = store.insert(
         "insert or replace into visobj_examples values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(example_id, object_id, *view.size, *view.keypoints.size),
         *(features.vector.tobytes(), view.thumbnail, view.keypoints.to_bytes(), pixels),
     )
+    put_model(store, example_id, model)
+    return example_id
 
 
 def example_ids(store: Store) -> list[int]:
@@ -45,7 +52,7 @@ def example(store: Store, example_id: int) -> Example:
         example_id,
     )
     view = View((width, height), Keypoints.from_bytes(tuple(working), keypoints), thumbnail)
-    return Example(example_id, object_id, view, vector)
+    return Example(example_id, object_id, view, vector, model_of(store, example_id))
 
 
 def examples_of(store: Store, object_id: int | None) -> list[int]:

@@ -10,6 +10,7 @@ from ..extraction import Features
 from ..features.keypoints import Keypoints
 from ..features.view import View
 from ..retrieval.forest import DIMENSIONS
+from .contours import put_parts
 from .database import CHOSEN, Store, among
 
 
@@ -43,6 +44,8 @@ def put_photo(store: Store, photo_id: int, digest: bytes, features: Features) ->
         view.thumbnail,
         keypoints.to_bytes(),
     )
+    if features.contours is not None:
+        put_parts(store, photo_id, features.contours)
 
 
 def view_of(store: Store, photo_id: int) -> View:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from visobj_index.features import contours as parts
 from visobj_index.features.contours import LEFT, RIGHT, Contours, find_contours, opposite, trace
 from visobj_index.features.figure import find_figures, find_ground, is_plain
-from visobj_index.features.vectors import lengths
+from visobj_index.features.vectors import CLEAR_EDGE, FAINT_EDGE, find_edges, lengths
 from visobj_index.matching.model import TOLERANCES, Model, make_model
 from visobj_index.scenes import make_scene
 
@@ -32,6 +32,11 @@ def test_a_polygon_gives_each_side_once_with_the_lighter_side_on_the_left():
         assert x * dy - y * dx > 0  # y runs down
         assert features[LEFT][0] > 90 > 35 > features[RIGHT][0]
         assert features[LEFT][1] > 200 and abs(int(features[RIGHT][1]) - 128) < 25
+
+
+def test_edges_are_those_of_cannys_method_in_colour():
+    pixels = np.asarray(make_scene(2, [3], (320, 240)).image)
+    assert np.array_equal(find_edges(pixels), cv2.Canny(pixels, FAINT_EDGE, CLEAR_EDGE, L2gradient=True))
 
 
 def plain_geometry(ends, i):
@@ -61,10 +66,10 @@ def test_the_geometry_is_that_of_the_influence_area_and_turns_with_the_vector(se
     rng = np.random.default_rng(seed)
     corners = rng.uniform(0, 200, (13, 2))
     ends = (np.stack([corners[:-1], corners[1:]], axis=1) + rng.uniform(-2.5, 2.5, (12, 2, 2))).astype(np.float32)
-    found = parts._geometry(ends)
+    found = parts.geometry(ends)
     assert found == pytest.approx(np.array([plain_geometry(ends, i) for i in range(12)]), abs=0.2)
     turned = opposite(np.c_[found, np.zeros((12, 6))])[:, :4]
-    assert parts._geometry(ends[:, ::-1].copy()) == pytest.approx(turned, abs=0.2)
+    assert parts.geometry(ends[:, ::-1].copy()) == pytest.approx(turned, abs=0.2)
 
 
 def test_chromas_hardly_change_with_the_light():

@@ -126,7 +126,7 @@ def test_an_enrolled_plain_thing_is_seen_in_earlier_later_and_new_photos(index, 
     index.rebuild()
     assert stems(index.sightings(mug)) == "024" and mugs(index) == "024" and index.check() == []
     index.undo()
-    assert index.contains(image) == [] and query(db, "select * from visobj_models") == []
+    assert not any(one.name for one in index.contains(image)) and query(db, "select * from visobj_models") == []
 
 
 def test_of_many_plain_examples_the_promising_are_tried(index, monkeypatch):

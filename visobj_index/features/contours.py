@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..compiled import Array, kernel
+from ..compiled import Array, helper, kernel
 from .vectors import lengths, vectorise
 
 AREA = 640 * 480  # px of the image that a photo's contours are traced in, at most
@@ -78,7 +78,7 @@ def shrunk(pixels: Array, scale: float) -> Array:
 def trace(pixels: Array) -> Contours:
     """The parts of an RGB image, at its own size."""
     ends, colours = vectorise(pixels, MOST_PARTS)
-    features = np.hstack([_geometry(ends), signal(colours).reshape(-1, 6)])
+    features = np.hstack([geometry(ends), signal(colours).reshape(-1, 6)])
     return Contours((pixels.shape[1], pixels.shape[0]), ends, np.rint(features).clip(0, 255).astype(np.uint8))
 
 
@@ -102,23 +102,40 @@ def swap_sides(columns: Array) -> Array:
     return np.ascontiguousarray(columns[:, [1, 0, 3, 2, 7, 8, 9, 4, 5, 6]])
 
 
-@kernel
-def _geometry(ends: Array) -> Array:
+def geometry(ends: Array) -> Array:
     """From the vectors in each influence area: the turns at both ends, and the free room to both sides."""
-    found = np.empty((len(ends), 4), np.float32)
+    return _geometry(ends, np.vstack([ends.mean(axis=1).T, lengths(ends)]))
+
+
+@helper
+def _within_reach(middles: Array, i: int, near: Array) -> int:
+    """List the other vectors that may touch an influence area, and return their number."""
+    count, reach = 0, INFLUENCE * middles[2, i] + JOINT
+    for j in range(middles.shape[1]):
+        near[count] = j
+        count += (j != i) & (
+            (middles[0, j] - middles[0, i]) ** 2 + (middles[1, j] - middles[1, i]) ** 2
+            <= (reach + middles[2, j] / 2) ** 2
+        )
+    return count
+
+
+@kernel
+def _geometry(ends: Array, middles: Array) -> Array:
+    """`middles` has a row each for x, y and length."""
+    found, near = np.empty((len(ends), 4), np.float32), np.empty(len(ends) + 1, np.int64)
     for i in range(len(ends)):
         x, y = ends[i, 0, 0], ends[i, 0, 1]
         dx, dy = ends[i, 1, 0] - x, ends[i, 1, 1] - y
         square = dx * dx + dy * dy
         gap_in = gap_out = JOINT**2 / square
         turn_in, turn_out, left, right = 0.0, 0.0, INFLUENCE, INFLUENCE
-        for j in range(2 * len(ends)):  # each vector from either end, in a frame where this one runs from 0 to 1
+        for n in range(2 * _within_reach(middles, i, near)):  # from either end, in a frame where this runs from 0 to 1
+            j = 2 * near[n >> 1] + (n & 1)
             px, py = ends[j >> 1, j & 1, 0] - x, ends[j >> 1, j & 1, 1] - y
             qx, qy = ends[j >> 1, ~j & 1, 0] - x, ends[j >> 1, ~j & 1, 1] - y
             u, v = (px * dx + py * dy) / square, (py * dx - px * dy) / square
             s, t = (qx * dx + qy * dy) / square, (qy * dx - qx * dy) / square
-            if j >> 1 == i:
-                continue
             if u * u + v * v < gap_in:
                 gap_in, turn_in = u * u + v * v, -math.atan2(v - t, u - s)
             if (u - 1) * (u - 1) + v * v < gap_out:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..compiled import Array
+from ..compiled import Array, kernel
 
 BLUR = 1.0  # px
 FAINT_EDGE, CLEAR_EDGE = 30, 70  # Canny's thresholds: Sobel's response to steps of about 12 and 28 levels
@@ -20,7 +20,7 @@ def vectorise(pixels: Array, most: int) -> tuple[Array, Array]:
     Each runs with its lighter side on the left. The most salient comes first.
     """
     smooth = cv2.GaussianBlur(pixels, (5, 5), BLUR)
-    ends = _polygon_sides(cv2.Canny(smooth, FAINT_EDGE, CLEAR_EDGE, L2gradient=True))
+    ends = _polygon_sides(find_edges(smooth))
     colours = beside(smooth, ends).mean(axis=0, dtype=np.float32)
     step = colours[:, 0] - colours[:, 1]
     salience = lengths(ends) * np.sqrt((step**2).sum(axis=1)) ** 0.75
@@ -44,6 +44,22 @@ def beside(image: Array, ends: Array) -> Array:
         for k, size in enumerate(image.shape[1::-1])
     )
     return image.reshape(-1, *image.shape[2:]).take(y * image.shape[1] + x, axis=0)
+
+
+def find_edges(pixels: Array) -> Array:
+    """Canny's edges, by the channel that changes most at each pixel. OpenCV takes twice as long to choose it."""
+    (dx, dy), *others = (cv2.spatialGradient(one, borderType=cv2.BORDER_REPLICATE) for one in cv2.split(pixels))
+    for other in others:
+        _keep_steeper(dx.ravel(), dy.ravel(), other[0].ravel(), other[1].ravel())
+    return cv2.Canny(dx, dy, FAINT_EDGE, CLEAR_EDGE, L2gradient=True)
+
+
+@kernel
+def _keep_steeper(dx: Array, dy: Array, other_dx: Array, other_dy: Array) -> None:
+    for n in range(len(dx)):
+        x, y, u, v = np.float32(dx[n]), np.float32(dy[n]), np.float32(other_dx[n]), np.float32(other_dy[n])
+        steeper = u * u + v * v > x * x + y * y
+        dx[n], dy[n] = other_dx[n] if steeper else dx[n], other_dy[n] if steeper else dy[n]
 
 
 def _polygon_sides(edges: Array) -> Array:

@@ -25,7 +25,8 @@ MOST_PLACES = 12  # in one scene
 VECTOR_WORTH = 8  # in places of keypoints, so that both methods' scores mean the same
 SURE = 7  # support; docs/contours.md has what chance reaches
 LIKELY = 0.25  # support under which an alignment is not worth showing
-SURE_IGFS, SURE_LIGHT = 0.35, 0.4  # two rings fit each other well, whatever is within them
+# Any two frames fit each other, whatever is within them. So the squarer a model, the closer the rest must agree.
+SQUARENESS, SURE_IGFS, SURE_LIGHT = (0.45, 0.7), (0.35, 0.6), (0.4, 0.8)
 NEAR_ONE = 0.15  # a correlation this far under 1 leaves about half of the support
 OTHER_COLOURS = 0.15  # the least that the concordance of colours counts as
 WIDE = 36  # px of radius; a smaller thing has few pixels to differ in
@@ -104,7 +105,8 @@ def _judge(model: Model, scene: Scene, vectors: Array, columns: Array, alignment
     in_thumbnail = rescale(project(homography, model.shades[:, :2]), scene.contours.size, scene.shades.shape[::-1])
     light = agreement.light(model.shades, in_thumbnail, scene.shades, opposite)
     support *= _worth(light)
-    verified = support >= SURE and igfs >= SURE_IGFS and light >= SURE_LIGHT
+    least_igfs, least_light = (np.interp(model.squareness[level], SQUARENESS, ends) for ends in (SURE_IGFS, SURE_LIGHT))
+    verified = bool(support >= SURE and igfs >= least_igfs and light >= least_light)
     return Fit(homography, outline, points[values > 0, :2], igfs, support, verified) if support >= LIKELY else None
 
 

@@ -55,6 +55,7 @@ class Model(NamedTuple):
     seed_parts: Array  # (n, 3, LOCAL)
     shades: Array  # (n, 4): x, y, light, and whether it is figure, on a grid within the outline
     firmness: Array  # (levels,)
+    squareness: Array  # (levels,)
 
     def colour_blind(self) -> "Model":
         asked, seed_parts = self.asked.copy(), self.seed_parts.copy()
@@ -183,6 +184,7 @@ def _assemble(levels: list[Level], pixels: Array, corner: Array) -> Model:
         seed_parts=asked[rows],
         shades=shades.astype(np.float32),
         firmness=np.array([_firmness(some) for some in points]),
+        squareness=np.array([_squareness(some) for some in points]),
     )
 
 
@@ -207,6 +209,12 @@ def _firmness(points: Array) -> float:
     normals /= np.hypot(*normals.T)[:, None]
     moves = (normals[:, :, None] * np.c_[places @ whitening.T, np.ones(len(places))][:, None]).reshape(-1, 6)
     return float(np.linalg.eigvalsh(moves.T @ moves / len(moves))[0])
+
+
+def _squareness(points: Array) -> float:
+    """1 if the contours run in two directions at right angles; about 0 if they run in one, or in many."""
+    directions = points[:, 2] + 1j * points[:, 3]
+    return float(abs(np.mean(directions**4)) - abs(np.mean(directions**2)) ** 2)
 
 
 def _outline(level: Level) -> Array:

@@ -13,7 +13,7 @@ CLEAR = 40  # levels between the sides of a thing's contour; the grain of a tabl
 GAP = 5  # px between contours of one thing
 SMALLEST = 40  # px along a thing's diagonal
 MOST_FIGURES = 8
-PLAIN, PLAIN_IF_BOXED = 45, 100  # parts of a thumbnail; a printed carton or a room has 150 and more
+PLAIN, PLAIN_IF_BOXED = 30, 100  # parts of a thumbnail. A thing fills its box, and a printed carton has 150
 
 
 def is_plain(thumbnail: Array, boxed: bool) -> bool:

@@ -29,6 +29,7 @@ PERSISTENCE = 3  # times as many photos, if none of the first verifies
 FAINT = 6  # inliers that verify nothing, but put a photo first among the look-alikes
 FAINT_TRIED = 6  # look-alikes examined so, where there are verified hits anyway
 LIKENESS = 3  # an unverified alignment is right as often as a faint match of keypoints with this many times its support
+CHANCE = 4  # support. With no box, a photo that is like the whole query is a better guess than an alignment with less
 
 Work = list[tuple[Query, list[int]]]  # each query with some photos
 
@@ -142,8 +143,9 @@ def _lookalikes(
     rest = [(query, [photo_id for photo_id in some if photo_id not in seen]) for query, some in offered]
     lenient = replace(settings, min_inliers=min(FAINT, settings.min_inliers))
     faint = _match(parts, [(query, some[: FAINT_TRIED if seen else None]) for query, some in rest], lenient)
+    least = 0 if any(query.outlined for query, _ in offered) or not offered else CHANCE
     merits = [(lead.support, lead.photo_id) for lead in matched + faint]
-    merits += [(LIKENESS * place.support, place.photo_id) for place in aligned]
+    merits += [(LIKENESS * place.support, place.photo_id) for place in aligned if place.support >= least]
     first = [photo_id for _, photo_id in sorted(merits, key=lambda merit: -merit[0])]
     return [*first, *(photo_id for _, some in rest for photo_id in some)]
 

@@ -93,7 +93,7 @@ def ingest(scratch):
         paths = photos_of(name)[:384]
         with (
             mock.patch("visobj_index.photos.reading.extract", extract_keypoints),
-            mock.patch("visobj_index.sync.Sync._trace"),
+            mock.patch("visobj_index.sync.Sync.trace"),
         ):
             without = add("without.db", paths)
         added = add("with.db", paths) - without

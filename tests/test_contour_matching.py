@@ -152,6 +152,30 @@ def test_other_colours_and_mirror_images_are_other_things(models):
     assert all(fit.support < right.support / 2 for fit in match_contours(models["bolt"], mirrored))
 
 
+def test_signs_with_one_rim_differ_by_their_symbols():
+    signs = {}
+    for symbol in "K4S":
+        sign = cv2.circle(np.full((360, 360, 3), 150, np.uint8), (180, 180), 150, (210, 30, 30), -1)
+        cv2.circle(sign, (180, 180), 118, (245, 245, 245), -1)
+        signs[symbol] = cv2.putText(sign, symbol, (125, 235), cv2.FONT_HERSHEY_SIMPLEX, 5, (20, 20, 20), 16)
+    for symbol, sign in signs.items():
+        scene = scene_of(cv2.resize(np.rot90(sign).copy(), (260, 230), interpolation=cv2.INTER_AREA))
+        assert [one for one in signs if match_contours(make_model(signs[one]), scene)[0].verified] == [symbol]
+
+
+def test_frames_with_other_pictures_are_other_things():
+    def framed(seed):
+        pixels = np.full((330, 400, 3), 200, np.uint8)
+        for inset, colour in ((20, (60, 40, 20)), (36, (235, 230, 220)), (70, (150, 150, 150))):
+            cv2.rectangle(pixels, (inset, inset), (400 - inset, 330 - inset), colour, -1)
+        shades = np.random.default_rng(seed).uniform(70, 200, (6, 8)).astype(np.float32)
+        pixels[74:-74, 74:-74] = cv2.resize(shades, (252, 182), interpolation=cv2.INTER_CUBIC).clip(0, 255)[..., None]
+        return pixels
+
+    model = make_model(framed(0))
+    assert [match_contours(model, scene_of(framed(seed)))[0].verified for seed in range(4)] == [True] + [False] * 3
+
+
 def test_a_ring_counts_for_less_than_its_many_vectors(models):
     ring = cv2.circle(np.full((300, 300, 3), 240, np.uint8), (150, 150), 110, (30, 30, 30), 24)
     assert make_model(ring).firmness.max() < 0.03 < 0.1 < models["car"].firmness.min()

@@ -188,6 +188,12 @@ def test_what_lacks_parts_gets_them_at_the_next_add(index, db, copies, small_seg
     assert [query(db, f"select * from visobj_{table}") for table in ("contours", "sightings")] == before[::2]
 
 
+def test_enrolling_a_plain_thing_first_traces_the_photos_that_lack_parts(index, db, copies):
+    index.add(copies)
+    query(db, "delete from visobj_contours")
+    assert stems(index.sightings(index.enroll("mug", alone("mug")[0]).object_id)) == "024"
+
+
 def test_an_index_of_the_first_release_takes_plain_things(db, tables):
     shutil.copy(Path(__file__).parent / "released" / "schema-1.db", db)
     with Index(db) as index:

@@ -172,7 +172,7 @@ class Cache:
 
     def _sound_table(self, row: SegmentRow) -> Table | None:
         """None if its file is missing or touched, or if photos have got their parts since."""
-        if not segments.seal_of(stem := self._workspace.folder() / row.name, segments.TABLE_FILES):
+        if not segments.seal_of(stem := self._workspace.path / row.name, segments.TABLE_FILES):
             return None
         table, expected = (
             segments.open_table(stem),

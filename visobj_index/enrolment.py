@@ -21,6 +21,7 @@ from .settings import Settings
 from .store import configuration, examples, fragments, identities, prototypes
 from .store.database import Store
 from .store.examples import Example, Placement
+from .sync import Sync
 from .workers import ahead, cores, libraries_on_one_thread, pool
 
 MAX_EXAMPLES = 20_000  # all are held in memory
@@ -41,6 +42,8 @@ def enroll(parts: Parts, name: str, images: Sequence[ImageLike], box: Sequence[f
     settings = configuration.stored_settings(store)
     with libraries_on_one_thread():
         prepared = dict(prepare(image, box, settings) for image in images)
+        if any(taught.model for taught in prepared.values()):
+            Sync(parts, settings, None, None).trace()  # or photos that lack parts would never gain its sightings
         with store.writing():
             configuration.require(store, settings)
             known = identities.named(store, name)

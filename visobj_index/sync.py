@@ -38,7 +38,7 @@ class Sync:
         self.ingest([arrival for arrival in arrivals if arrival.file.size in sizes])
         self._retire(differences.vanished)
         self.ingest([arrival for arrival in arrivals if arrival.file.size not in sizes])
-        self._trace()
+        self.trace()
         return self.report
 
     def ingest(self, arrivals: Sequence[Arrival]) -> None:
@@ -55,7 +55,7 @@ class Sync:
                 self._done += count
                 self._tell()
 
-    def _trace(self) -> None:
+    def trace(self) -> None:
         """Give contours to what an earlier release indexed."""
         lacking = [one for one in untraced.photos(self._store) if _is_at_hand(one.path, one.stamp)]
         if lacking or untraced.example_ids(self._store):

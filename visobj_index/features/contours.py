@@ -37,6 +37,11 @@ class Contours:
     def __len__(self) -> int:
         return len(self.ends)
 
+    @property
+    def contrasts(self) -> Array:
+        """How far the signal on one side of each vector is from that on the other."""
+        return np.linalg.norm(self.features[:, LEFT].astype(float) - self.features[:, RIGHT], axis=1)
+
     def where(self, chosen: Array | slice) -> "Contours":
         return Contours(self.size, self.ends[chosen], self.features[chosen])
 

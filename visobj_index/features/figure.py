@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ..compiled import Array
-from .contours import LEFT, RIGHT, Contours, signal, trace
+from .contours import Contours, signal, trace
 
 RIM = 2  # px
 BINS = np.array([16, 6, 6])  # levels of light and of the chromas that count as one colour
@@ -43,9 +43,8 @@ def find_ground(pixels: Array) -> Array:
 
 def find_figures(contours: Contours) -> list[Array]:
     """The corners of boxes that may each hold one thing: the largest clusters of clear contours."""
-    contrast = np.linalg.norm(contours.features[:, LEFT].astype(float) - contours.features[:, RIGHT], axis=1)
     drawn = np.zeros(contours.size[::-1], np.uint8)
-    cv2.polylines(drawn, list(contours.ends[contrast > CLEAR].astype(np.int32)), False, (1,), GAP)
+    cv2.polylines(drawn, list(contours.ends[contours.contrasts > CLEAR].astype(np.int32)), False, (1,), GAP)
     boxes = cv2.connectedComponentsWithStats(drawn)[2][1:, :4]
     diagonals = np.hypot(*boxes[:, 2:].T)
     largest = boxes[np.argsort(-diagonals, kind="stable")[: min(MOST_FIGURES, (diagonals >= SMALLEST).sum())]]

@@ -17,6 +17,7 @@ GREY = 60  # squared levels of chroma that noise and a cast give to grey
 BOTH_GREY = 0.85  # the concordance of two grey things: so many are grey that it says less than a shared colour
 SPACING = 0.1  # of the radius: the stretch of contour that one point stands for
 FIGURE_ALONE = 0.9  # the worth of a correlation that leaves out the ground: it is a second try for chance
+EVEN = 20**2  # squared levels by which glare and shadows vary a plain surface
 FLAT = 25  # squared levels by which the light of a flat thing varies
 
 
@@ -94,16 +95,25 @@ def coverage(
     return count, paired / (paired + others + 1e-9)
 
 
-def light(shades: Array, places: Array, thumbnail: Array, opposite: int) -> float:
-    """The correlation of a model's shades with a grey thumbnail, at these places in it.
+def shades_at(thumbnail: Array, places: Array) -> Array:
+    return cv2.remap(thumbnail, places[None].astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)[0]
+
+
+def light(shades: Array, seen: Array, opposite: int) -> float:
+    """The correlation of a model's shades with those seen at their places.
 
     The ground within the outline shows the thing's shape, but only if it is about as light as in the query. So the
     thing alone is compared too.
     """
-    seen = cv2.remap(thumbnail, places[None].astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)[0]
     expected, figure = shades[:, 2], shades[:, 3] > 0
     whole = _correlation(expected, seen) * (-1 if opposite else 1)
     return max(whole, FIGURE_ALONE * _correlation(expected[figure], seen[figure])) if figure.any() else whole
+
+
+def shading(expected: Array, seen: Array) -> float:
+    """A correlation by which two nearly even surfaces agree, and two different pictures do not."""
+    (one, common), (_, other) = np.cov(expected, seen) + EVEN
+    return float(common / math.sqrt(one * other))
 
 
 def _correlation(a: Array, b: Array) -> float:

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ..compiled import Array
@@ -26,7 +27,10 @@ VECTOR_WORTH = 8  # in places of keypoints, so that both methods' scores mean th
 SURE = 7  # support; docs/contours.md has what chance reaches
 LIKELY = 0.25  # support under which an alignment is not worth showing
 # Any two frames fit each other, whatever is within them. So the squarer a model, the closer the rest must agree.
-SQUARENESS, SURE_IGFS, SURE_LIGHT = (0.45, 0.7), (0.35, 0.6), (0.4, 0.8)
+SQUARENESS = 0.45, 0.7
+LEAST = (0.35, 0.6), (0.4, 0.8), (-1, 0.5)  # IGFS, light, and the shading of a middle with too few contours
+CORE, SOME_CORE = 0.55, 0.08  # the middle of an outline, and the share of the points there that is enough to judge it
+SURE_CORE = 0.6  # of IGFS
 NEAR_ONE = 0.15  # a correlation this far under 1 leaves about half of the support
 OTHER_COLOURS = 0.15  # the least that the concordance of colours counts as
 WIDE = 36  # px of radius; a smaller thing has few pixels to differ in
@@ -55,8 +59,7 @@ def match_contours(model: Model, scene: Scene, colour: bool = True) -> list[Fit]
             break
         found.append(fit)
         # Its parts would draw every alignment again, and hide a second copy.
-        centre = fit.outline.mean(axis=0)
-        contours = contours.where(~inside(centre + 1.1 * (fit.outline - centre), contours.ends.mean(axis=1)))
+        contours = contours.where(~inside(_scaled(fit.outline, 1.1), contours.ends.mean(axis=1)))
     return _best_first(found)
 
 
@@ -103,11 +106,30 @@ def _judge(model: Model, scene: Scene, vectors: Array, columns: Array, alignment
     if support < LIKELY:
         return None
     in_thumbnail = rescale(project(homography, model.shades[:, :2]), scene.contours.size, scene.shades.shape[::-1])
-    light = agreement.light(model.shades, in_thumbnail, scene.shades, opposite)
+    seen = agreement.shades_at(scene.shades, in_thumbnail)
+    light = agreement.light(model.shades, seen, opposite)
     support *= _worth(light)
-    least_igfs, least_light = (np.interp(model.squareness[level], SQUARENESS, ends) for ends in (SURE_IGFS, SURE_LIGHT))
-    verified = bool(support >= SURE and igfs >= least_igfs and light >= least_light)
+    verified = bool(support >= SURE) and _leaves_no_doubt(model, level, values, seen, light)
     return Fit(homography, outline, points[values > 0, :2], igfs, support, verified) if support >= LIKELY else None
+
+
+def _leaves_no_doubt(model: Model, level: int, values: Array, seen: Array, light: float) -> bool:
+    """Signs, badges and frames share their rims, and differ in the middle. What covers a thing mostly hides an edge."""
+    least_igfs, least_light, least_shading = (np.interp(model.squareness[level], SQUARENESS, ends) for ends in LEAST)
+    outline = _scaled(model.outline * 100, CORE)  # `inside` has a slack that is made for pixels
+    core, shaded = (inside(outline, places[:, :2] * 100) for places in (model.points[level], model.shades))
+    shaded &= model.shades[:, 3] > 0
+    if core.mean() >= SOME_CORE:
+        middle = values[core].mean() >= SURE_CORE * values.mean()
+    else:
+        middle = shaded.sum() < 2 or agreement.shading(model.shades[shaded, 2], seen[shaded]) >= least_shading
+    return bool(middle and values.mean() >= least_igfs and light >= least_light)
+
+
+def _scaled(outline: Array, factor: float) -> Array:
+    moments = cv2.moments(outline := hull(outline))
+    centre = np.array([moments["m10"], moments["m01"]]) / (moments["m00"] or 1)
+    return hull(centre + factor * (outline - centre))
 
 
 def _radius_if_plausible(row: list[float]) -> float:

@@ -129,7 +129,7 @@ def _weighed(contours: Contours, mask: Array) -> Level:
     """Faint parts, and those that lie on the ground, weigh little or are left out."""
     sides = beside(cv2.resize(mask, contours.size, interpolation=cv2.INTER_NEAREST), contours.ends).mean(axis=0)
     strength = 1 - (1 - ON_GROUND) * sides.min(axis=1)
-    contrast = np.linalg.norm(contours.features[:, LEFT].astype(float) - contours.features[:, RIGHT], axis=1) + 1
+    contrast = contours.contrasts + 1
     usual = np.quantile(contrast, 0.5, weights=strength * contrast * lengths(contours.ends), method="inverted_cdf")
     strength *= np.minimum(contrast / usual, 1) ** 0.6
     kept = strength > FAINT * strength.max()

@@ -28,7 +28,7 @@ MOST_MATCHED = 200
 PERSISTENCE = 3  # times as many photos, if none of the first verifies
 FAINT = 6  # inliers that verify nothing, but put a photo first among the look-alikes
 FAINT_TRIED = 6  # look-alikes examined so, where there are verified hits anyway
-LIKENESS = 3  # an unverified alignment is right as often as a faint match of keypoints with this many times its support
+LIKENESS = 3  # faint keypoints have 6 places at least, so an unverified alignment's support counts this many times
 CHANCE = 4  # support. With no box, a photo that is like the whole query is a better guess than an alignment with less
 
 Work = list[tuple[Query, list[int]]]  # each query with some photos

@@ -131,6 +131,7 @@ def queries(scratch, count):
             **figures | {"median_ms": median(wall)},
             most_ms=max(wall),
             cpu_ms=median(cpu),
+            most_cpu_ms=max(cpu),
         )
 
 

@@ -78,7 +78,7 @@ def absent(scratch):
 
 
 def ingest(scratch):
-    """In CPU time, with and without parts in turn."""
+    """The least CPU time of five runs, with and without parts in turn. Each fills one segment."""
 
     def add(name, paths):
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
@@ -89,14 +89,17 @@ def ingest(scratch):
             return np.array([seconds, sum(file.stat().st_size for file in Path(folder).rglob("*.*") if file.is_file())])
 
     add("warm.db", photos_of("ukbench")[:16])
-    for name in ("ukbench", "clutter", "unrelated"):
-        paths = photos_of(name)[:384]
-        with (
-            mock.patch("visobj_index.photos.reading.extract", extract_keypoints),
-            mock.patch("visobj_index.sync.Sync.trace"),
-        ):
-            without = add("without.db", paths)
-        added = add("with.db", paths) - without
+    for name in ("unrelated", "ukbench", "clutter"):
+        paths, runs = photos_of(name)[:128], []
+        for _ in range(5):
+            with (
+                mock.patch("visobj_index.photos.reading.extract", extract_keypoints),
+                mock.patch("visobj_index.sync.Sync.trace"),
+            ):
+                bare = add("without.db", paths)
+            runs.append((bare, add("with.db", paths)))
+        without, whole = np.min(runs, axis=0)
+        added = whole - without
         report(
             set=name,
             ms_per_photo=1000 * without[0] / len(paths),

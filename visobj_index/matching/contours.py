@@ -24,7 +24,7 @@ SMALLEST = 0.45  # of the size that a level was traced at
 MOST_PLACES = 12  # in one scene
 
 VECTOR_WORTH = 8  # in places of keypoints, so that both methods' scores mean the same
-SURE = 7  # support; docs/contours.md has what chance reaches
+SURE = 7  # support. Chance reached 5.4 in 80,000 pairs of a query and an unrelated photo
 LIKELY = 0.25  # support under which an alignment is not worth showing
 # Any two frames fit each other, whatever is within them. So the squarer a model, the closer the rest must agree.
 SQUARENESS = 0.45, 0.7

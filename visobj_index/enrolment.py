@@ -62,7 +62,7 @@ def enroll(parts: Parts, name: str, images: Sequence[ImageLike], box: Sequence[f
                 else:
                     change.set(object_id, kept=True)
                     identities.log(store, "appeared", object_id)
-                change.set(object_id, name=name)
+                change.set(object_id, name=name, hidden=False)
                 for pixels, taught in prepared.items():
                     change.before["examples"].append(
                         example_id := examples.put_example(store, None, object_id, pixels, *taught)
@@ -129,6 +129,6 @@ def _discovered_as(store: Store, found: list[tuple[int, Placement]]) -> int | No
     }
     for group, count in Counter(group for group, _ in sorted(voters)).most_common():
         known = identities.identity(store, identities.successor(store, group))
-        if known.kind == "object" and not known.name and not known.hidden and are_enough(store, group, count):
+        if known.kind == "object" and not known.name and are_enough(store, group, count):
             return known.object_id
     return None

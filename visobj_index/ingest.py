@@ -25,6 +25,7 @@ from .workers import ahead, cores, libraries_on_one_thread, pool
 from .workspace import Workspace
 
 BATCH = 16  # files in one transaction. It is fixed, so that results do not depend on the machine
+TRIES = 3
 
 
 class Reading(NamedTuple):
@@ -36,7 +37,7 @@ class Reading(NamedTuple):
 class Plan(NamedTuple):
     """What a batch will add, worked out without the write lock."""
 
-    state: int  # of the database that it was made for
+    state: object  # of the database that it was made for
     photo_ids: dict[bytes, int]  # by digest
     newcomers: dict[int, Features]
     matches: dict[tuple[int, int], list[Match]]
@@ -85,14 +86,19 @@ class Ingest:
             compile_in_background()
 
     def _add(self, batch: list[Reading], record: Record) -> None:
-        with self._store.reading():
-            plan = self._plan(batch)
-        with self._forgetting_on_failure(), self._store.writing():
-            if plan.state != self._store.state():  # another process wrote meanwhile
+        # If another process adds photos meanwhile, the plan is void. Planning under the lock would starve all others.
+        for tries_left in reversed(range(TRIES)):
+            with self._store.reading():
                 plan = self._plan(batch)
-            self._write(plan)
-            record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
-            sealed = self._cache.seal_tail()
+            with self._forgetting_on_failure(), self._store.writing():
+                if plan.state != photos.state(self._store):
+                    if tries_left:
+                        continue
+                    plan = self._plan(batch)
+                self._write(plan)
+                record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
+                sealed = self._cache.seal_tail()
+            break
         if sealed:
             self._cache.sweep()
         for reading in batch:
@@ -109,7 +115,7 @@ class Ingest:
 
     def _plan(self, batch: list[Reading]) -> Plan:
         configuration.require(self._store, self._settings)
-        plan, next_id = Plan(self._store.state(), {}, {}, {}, {}), photos.next_photo_id(self._store)
+        plan, next_id = Plan(photos.state(self._store), {}, {}, {}, {}), photos.next_photo_id(self._store)
         for arrival, digest, outcome in batch:
             if digest and digest not in plan.photo_ids:
                 if known := photos.photo_with(self._store, digest):

@@ -12,6 +12,7 @@ from .features.view import View
 from .matching.carrying import carry
 from .matching.contours import match_contours, promise
 from .matching.views import match_views
+from .objects.natures import is_overlay
 from .retrieval import segments
 from .retrieval.candidates import Retriever
 from .settings import Settings
@@ -21,10 +22,14 @@ EXAMPLES_TRIED = 96  # on one photo; a shelf holds many products
 MODELS_TRIED = 48  # of plain examples; each takes about a millisecond
 
 
-def recognise(known: View, outlines: Sequence[tuple[int, Array]], view: View, settings: Settings) -> list[Placement]:
+def recognise(
+    known: View, outlines: Sequence[tuple[int, Array]], view: View, settings: Settings, as_photo: bool = False
+) -> list[Placement]:
     """Where the objects outlined in `known` (in its working pixels) lie in `view` (in pixels of its photo)."""
     found = []
     for match in match_views(known, view, settings):
+        if as_photo and is_overlay(known, view, match.pairs, match.hull_a):  # an outline may take in a watermark
+            continue
         for object_id, outline in outlines:
             if (carried := carry(known, view, outline, match.pairs, settings)) and carried.is_whole:
                 found.append(Placement(object_id, view.in_photo(carried.outline), carried.support))

@@ -12,6 +12,7 @@ import numpy as np
 from ..compiled import announcing_compiles
 from ..features.keypoints import SHAPE, SUBPIXELS, Keypoints
 from ..features.view import View, make_thumbnail
+from ..objects.passages import compile_kernels
 from ..settings import Settings
 from .views import match_views
 
@@ -36,3 +37,4 @@ def match_made_up_views() -> int:
 if __name__ == "__main__":
     with announcing_compiles(print):
         match_made_up_views()
+        compile_kernels()

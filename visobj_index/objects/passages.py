@@ -76,6 +76,11 @@ def _passages(evidence: Evidence, here: Leads, leads: Callable[[int], Leads]) ->
     return found
 
 
+def compile_kernels() -> None:
+    held = Polygons([]).holding(np.zeros((1, 2), np.float32))
+    _common(held, held)
+
+
 @kernel
 def _common(one: Array, other: Array) -> tuple[Array, Array, Array]:
     """For each row of one and each of the other, the columns that are true in both; and those true in each row."""

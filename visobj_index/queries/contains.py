@@ -13,9 +13,11 @@ from ..results import Answer, Found
 from ..store import configuration, identities, listing, places
 from ..store.examples import Placement
 from ..workers import cores, libraries_on_one_thread, pool
+from .rejections import is_among, rejected_in
 
 OFFERED = 64  # photos from step A
 MATCHED = 16  # of those, the first that hold a sighting
+COPIES = 4  # the first offered; a copy of the image is among them
 
 
 def contains(parts: Parts, image: ImageLike) -> Answer[Found]:
@@ -37,15 +39,16 @@ def contains(parts: Parts, image: ImageLike) -> Answer[Found]:
         for photo_id in [photo_id for photo_id in offered if photo_id in useful][:MATCHED]:
             known = cache.view(photo_id)
             outlines = [(one.object_id, known.in_working(one.outline)) for one in places.objects_in(store, photo_id)]
-            by_photo.append(threads.submit(recognise, known, outlines, view, settings.for_queries()))
+            by_photo.append(threads.submit(recognise, known, outlines, view, settings.for_queries(), as_photo=True))
         # What the user taught comes before what was discovered at the same place.
         direct, indirect = (
             _best_first([one for work in some for one in work.result()]) for some in (by_example, by_photo)
         )
         direct = [one._replace(object_id=identities.successor(store, one.object_id)) for one in direct]
+        rejected = [one for photo_id in offered[:COPIES] for one in rejected_in(parts, photo_id, view, settings)]
         found = [
             Found(one.object_id, identity.name, to_list(one.outline), score(one.support))
-            for one in _best_first(without_rivals(direct + indirect))
+            for one in _best_first(without_rivals(one for one in direct + indirect if not is_among(one, rejected)))
             if not (identity := identities.identity(store, one.object_id)).hidden
         ]
     return Answer(found, too_little_texture=not found and not features.has_texture(settings))

@@ -12,6 +12,7 @@ from ..matching.carrying import carry
 from ..matching.model import Model
 from ..matching.verification import score
 from ..matching.views import match_views
+from ..objects.natures import is_overlay
 from ..parts import Parts
 from ..photos.decode import ImageLike
 from ..polygons import hull, share_within, to_list
@@ -21,6 +22,7 @@ from ..store import configuration, contours, listing, photos
 from ..workers import cores, libraries_on_one_thread, pool
 from .by_contours import Aligned, search
 from .expansion import Expansion, Lead, is_sure
+from .rejections import is_rejected
 from .subject import Query, of_image, of_object
 
 EFFORT = 40_000  # a query's keypoints times the photos it is matched with: a small one can afford more photos
@@ -64,6 +66,8 @@ def find(
         traced = method == "contours" or (method == "auto" and (subject.is_plain or not hits))
         aligned, promising = _by_contours(parts, subject.models if traced else [], limit, settings)
         hits = _merged(hits, [_hit_at(parts, place) for place in aligned if place.verified], limit)
+        if isinstance(asked, int):
+            hits = [hit for hit in hits if not is_rejected(parts.store, asked, hit)]
         seen = {hit.photo_id for hit in hits}
         if not verified_only and (limit is None or len(seen) < limit):
             ranked = dict.fromkeys([*_lookalikes(parts, offered, matched, aligned, seen, settings), *promising])
@@ -130,6 +134,8 @@ def _match(parts: Parts, work: Work, settings: Settings) -> list[Lead]:
 def _leads(query: Query, photo_id: int, view: View, settings: Settings) -> list[Lead]:
     asked, leads = query.features.view, []
     for match in match_views(asked, view, settings):
+        if not query.outlined and is_overlay(asked, view, match.pairs, match.hull_a):  # a box on a watermark finds it
+            continue
         carried = carry(asked, view, asked.frame, match.pairs, settings) if query.outlined else None
         outline = carried.outline if carried and carried.is_whole else match.hull_b
         leads.append(Lead(photo_id, outline, match.hull_b, match.support, query.mirrored))

@@ -25,6 +25,12 @@ def next_photo_id(store: Store) -> int:
     return (store.value("select seq from sqlite_sequence where name = 'visobj_contents'") or 0) + 1
 
 
+def state(store: Store) -> object:
+    """It differs once photos or examples have come or been forgotten, and not after an edit or a write of the user's."""
+    counts = store.rows("select (select count(*) from visobj_contents), count(*), max(example_id) from visobj_examples")
+    return next_photo_id(store), counts, store.meta("generation")
+
+
 def photo_with(store: Store, digest: bytes) -> int | None:
     return store.value("select photo_id from visobj_contents where digest = ?", digest)
 

@@ -66,11 +66,9 @@ def grown(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Pla
     sources = [row for row in places.sources_for(store, photo_id) if row[1].seen_as not in (None, *present)]
     if not sources:
         return []
-    # A known object bars every offer at its place, a member of another group those that it outdoes, and any prototype
-    # those that it far outdoes.
     own = prototypes.in_photo(store, photo_id)[:LEADING]
     rivals = Polygons([*(one.outline for one in known), *(outline_from(one.outline) for one in own)])
-    bars = [math.inf] * len(known) + [one.support / (1 if one.object_id else OUTSHONE) for one in own]
+    bars = [math.inf] * len(known) + [_bar(evidence, one) for one in own]
     offers: dict[int, list[tuple[float, int, int, End, Prototype]]] = defaultdict(list)
     for fragment_id, rows in groupby(sources, key=lambda row: row[0]):
         end = evidence.end(fragments.region(store, photo_id, fragment_id))
@@ -94,6 +92,12 @@ def grown(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Pla
         ):
             kept.append(one)
     return kept
+
+
+def _bar(evidence: Evidence, rival: Prototype) -> float:
+    """The support that an offer needs at its place. A part may be the very piece by which the object is seen."""
+    is_whole = rival.object_id and evidence.identity(rival.object_id).kind != "part"
+    return rival.support if is_whole else rival.support / OUTSHONE
 
 
 def _is_like(outline: Array, other: Array) -> bool:

@@ -26,7 +26,7 @@ def next_photo_id(store: Store) -> int:
 
 
 def state(store: Store) -> object:
-    """It differs once photos or examples have come or been forgotten, and not after an edit or a write of the user's."""
+    """It differs once photos or examples have come or been forgotten, and not after other writes."""
     counts = store.rows("select (select count(*) from visobj_contents), count(*), max(example_id) from visobj_examples")
     return next_photo_id(store), counts, store.meta("generation")
 

@@ -207,7 +207,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Hit:
-    """A place in a photo that shows the query. An unverified look-alike has no polygon, and a score of 0."""
+    """A place in a photo that shows the query. A look-alike has a score of 0, and no polygon unless by contours."""
 
     photo_id: int
     path: str

@@ -52,10 +52,9 @@ class Change:
         return object_id
 
     def set(self, object_id: int, **values: object) -> None:
-        was = identities.identity(self._store, object_id)
-        self.before["rows"][object_id] = {key: getattr(was, key) for key in values} | self.before["rows"].get(
-            object_id, {}
-        )
+        was, noted = identities.identity(self._store, object_id), self.before["rows"].setdefault(object_id, {})
+        for key in values:
+            noted.setdefault(key, getattr(was, key))
         identities.change(self._store, object_id, **values)
 
     def pin(self, object_id: int, sightings: Sightings, holds: bool = True) -> None:
@@ -121,6 +120,7 @@ def merge(parts: Parts, references: Sequence[Reference]) -> int:
             identities.log(store, "merged", other, other=first)
         kind = "object" if any(row.kind == "object" for row in rows) else rows[0].kind
         change.set(first, name=next((row.name for row in rows if row.name), None), kind=kind)
+        change.set(first, hidden=all(row.hidden for row in rows))
     return first
 
 

@@ -1,6 +1,7 @@
 """The sightings in one photo: of enrolled examples, of groups of prototypes, by growth, and by the user's word."""
 
 import json
+from collections.abc import Iterator
 
 from ..compiled import Array
 from ..matching.verification import score
@@ -29,32 +30,12 @@ def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
         return []
     frame, repeat = frame_of(evidence, photo_id), repeats.repeat_of(store, photo_id)
     found = recognised_in(store, photo_id)
-    if repeat:
-        end = evidence.end(fragments.region(store, photo_id, repeats.coinciding_fragment(store, photo_id, repeat.via)))
-        for place in sorted(places.places_in(store, repeat.via), key=lambda place: (-place.score, place.polygon)):
-            if (carried := carried_back(end, place.outline, frame)) is not None and (
-                end.region.nature == "copy" or end.count_in(carried) >= STILL_THERE
-            ):
-                _add(evidence, found, Placement(place.object_id, carried, place.support))
-    for one in (here := prototypes.in_photo(store, photo_id)):
-        recognised = one.owner and one.vote and not one.verdict
-        if (
-            (object_id := one.seen_as)
-            and not recognised
-            and not _is_outdone(evidence, one, here)
-            and not _has(found, object_id, outline := outline_from(one.outline))
-        ):
-            if _grows(evidence, object_id):
-                outline = completed(evidence, one, frame)
-            _add(evidence, found, Placement(object_id, outline, one.support))
-    sure = len(found)
-    if evidence.settings.rules != "paper":
-        found += grown(
-            evidence,
-            photo_id,
-            [one for one in found if _grows(evidence, one.object_id) or evidence.identity(one.object_id).kept],
-        )
-    doubtful = {id(one) for one in found[sure:]}
+    for one in _from_earlier_frame(evidence, photo_id, repeat.via, frame) if repeat else []:
+        _add(evidence, found, one)
+    _add_prototypes(evidence, found, photo_id, frame)
+    whole = [one for one in found if _grows(evidence, one.object_id) or evidence.identity(one.object_id).kept]
+    reached = [] if evidence.settings.rules == "paper" else grown(evidence, photo_id, whole)
+    doubtful = set(map(id, reached))
 
     first = repeat.first if repeat else photo_id
     occasion = (repeats.exif_time(store, first) or "")[:10] or str(first)
@@ -68,8 +49,27 @@ def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
             fresh=not repeat and id(one) not in doubtful and _is_fresh(one.outline, backdrops, frame),
             beauty=round(_beauty(one, frame) / (2 if id(one) in doubtful else 1), 4),
         )
-        for one in _as_the_user_said(evidence, photo_id, found)
+        for one in _as_the_user_said(evidence, photo_id, found + reached)
     )
+
+
+def _from_earlier_frame(evidence: Evidence, photo_id: int, via: int, frame: Array) -> Iterator[Placement]:
+    store = evidence.store
+    end = evidence.end(fragments.region(store, photo_id, repeats.coinciding_fragment(store, photo_id, via)))
+    for place in sorted(places.places_in(store, via), key=lambda place: (-place.score, place.polygon)):
+        outline = carried_back(end, place.outline, frame)
+        if outline is not None and (end.region.nature == "copy" or end.count_in(outline) >= STILL_THERE):
+            yield Placement(place.object_id, outline, place.support)
+
+
+def _add_prototypes(evidence: Evidence, found: list[Placement], photo_id: int, frame: Array) -> None:
+    here = prototypes.in_photo(evidence.store, photo_id)
+    for one in here:
+        object_id, outline = one.seen_as, outline_from(one.outline)
+        is_recognised = one.owner and one.vote and not one.verdict  # so an example has given this place its object
+        if object_id and not (is_recognised or _is_outdone(evidence, one, here) or _has(found, object_id, outline)):
+            outline = completed(evidence, one, frame) if _grows(evidence, object_id) else outline
+            _add(evidence, found, Placement(object_id, outline, one.support))
 
 
 def _grows(evidence: Evidence, object_id: int) -> bool:
@@ -126,11 +126,7 @@ def _as_the_user_said(evidence: Evidence, photo_id: int, found: list[Placement])
 def _backdrops(evidence: Evidence, photo_id: int) -> list[Array]:
     """The outlines of the photo's prototypes that hold another."""
     holding = {one.large for one in relations.in_photo(evidence.store, photo_id) if one.within}
-    return (
-        [outline_from(one.outline) for one in prototypes.having(evidence.store, "prototype_id", holding)]
-        if holding
-        else []
-    )
+    return [outline_from(one.outline) for one in prototypes.having(evidence.store, "prototype_id", holding)]
 
 
 def _is_fresh(outline: Array, backdrops: list[Array], frame: Array) -> bool:

@@ -56,13 +56,24 @@ def _chunks(prototypes: set[int]) -> Iterable[list[int]]:
     return iter(lambda: list(islice(rest, CHUNK)), [])
 
 
-def _binding(evidence: Evidence, prototypes: list[int]) -> tuple[dict[int, Node], Partners]:
-    """These prototypes and their neighbours, and the ones that a link binds each to, with its support."""
+def _judged_links(
+    evidence: Evidence, prototypes: list[int]
+) -> tuple[dict[int, Node], list[tuple[int, int, float, bool]]]:
+    """These prototypes and their neighbours, and each link from them with its support and whether it binds."""
     links, settings = ties.links(evidence.store, prototypes), evidence.settings
     nodes = ties.nodes(evidence.store, {*prototypes, *(link[1] for link in links)})
+    return nodes, [
+        (own, other, support, _binds(nodes[own], nodes[other], support, alike, settings))
+        for own, other, support, alike in links
+    ]
+
+
+def _binding(evidence: Evidence, prototypes: list[int]) -> tuple[dict[int, Node], Partners]:
+    """The same nodes, and for each prototype those that it is bound to, with the best support."""
+    nodes, links = _judged_links(evidence, prototypes)
     partners: Partners = defaultdict(dict)
-    for own, other, support, alike in links:
-        if _binds(nodes[own], nodes[other], support, alike, settings):
+    for own, other, support, binds in links:
+        if binds:
             partners[own][other] = max(support, partners[own].get(other, 0))
     return nodes, partners
 
@@ -80,13 +91,8 @@ def _binds(one: Node, other: Node, support: float, alike: bool, settings: Settin
 
 def _unsettled_neighbours(evidence: Evidence, prototypes: list[int]) -> set[int]:
     """A link that binds leaves a bound neighbour bound, and one that does not leaves a leaf a leaf."""
-    links = ties.links(evidence.store, prototypes)
-    nodes = ties.nodes(evidence.store, {*prototypes, *(link[1] for link in links)})
-    return {
-        other
-        for own, other, support, alike in links
-        if _binds(nodes[own], nodes[other], support, alike, evidence.settings) != nodes[other].bound
-    }
+    nodes, links = _judged_links(evidence, prototypes)
+    return {other for _, other, _, binds in links if binds != nodes[other].bound}
 
 
 def _settle_bound(evidence: Evidence, prototypes: list[int]) -> set[int]:

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
 from numba.extending import intrinsic
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,14 +35,27 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call. It is stored with them, and needs no Python wrapper."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    """Compile a function that only kernels call, and that makes no array.
+
+    It is stored with them and needs no Python wrapper. Nor does it count references to the arrays that it is lent,
+    which takes an atomic instruction for each, on every call.
+    """
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function))
+
+
+def aligned(count: int, dtype: DTypeLike) -> Array:
+    """An empty array that starts on a cache line, since a vector that lies across two takes two loads."""
+    size = count * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype)
 
 
 @intrinsic
 def popcount(_context: Any, bits: Any) -> Any:
-    """The number of set bits of a 64-bit integer, as one instruction."""
-    return numba.int64(bits), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+    """The number of set bits of an integer, as one instruction."""
+    signed = numba.types.Integer.from_bitwidth(bits.bitwidth)
+    return signed(bits), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
 @intrinsic

@@ -15,6 +15,7 @@ from .matching.views import match_views
 from .matching.warmup import compile_in_background
 from .photos.crashes import CrashGuard, crashes_alone
 from .photos.reading import Refusal, identify, read
+from .retrieval.candidates import Candidates
 from .scan import Arrival
 from .settings import Settings
 from .store import configuration, examples, fragments, photos, repeats
@@ -134,16 +135,16 @@ class Ingest:
         searches = {photo_id: submit(retriever.candidates, new, photo_id) for photo_id, new in plan.newcomers.items()}
         recognised = {photo_id: submit(enrolled.recognise, new) for photo_id, new in plan.newcomers.items()}
         started = (
-            ((photo_id, other), submit(match_views, self._view(plan, photo_id), self._view(plan, other), settings))
+            ((photo_id, other), submit(match_views, self._view(plan, photo_id), self._view(plan, other), settings, focus))
             for photo_id, search in searches.items()
-            for other in self._with_first_frames(search.result())
+            for other, focus in self._with_first_frames(search.result()).items()
         )
         plan.matches.update((pair, work.result()) for pair, work in ahead(started, 64 * self._workers))
         plan.placements.update((photo_id, work.result()) for photo_id, work in recognised.items())
 
-    def _with_first_frames(self, candidates: list[int]) -> list[int]:
+    def _with_first_frames(self, candidates: Candidates) -> Candidates:
         """A match with a copy or a later frame of a burst is no evidence, so its first frame is matched too."""
-        return list(dict.fromkeys([*candidates, *repeats.first_frames(self._store, candidates)]))
+        return candidates | dict.fromkeys(repeats.first_frames(self._store, list(candidates)))
 
     def _view(self, plan: Plan, photo_id: int) -> View:
         return plan.newcomers[photo_id].view if photo_id in plan.newcomers else self._cache.view(photo_id)

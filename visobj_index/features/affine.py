@@ -21,12 +21,21 @@ MAX_STRETCH = 5.0  # longer ellipses lie on edges, and slide along them
 DIRECTIONS = 36
 
 
-@kernel
 def adapt(pyramid: Pyramid, peaks: Array, limit: int) -> Array:
     """The regions of the first peaks (x, y, sigma) that have a stable shape, up to `limit` of them."""
-    regions, count = np.empty((limit, 6), np.float32), 0
+    regions = np.empty((0, 6), np.float32)
+    while len(peaks) and len(regions) < limit:
+        some, peaks = np.split(peaks, [limit - len(regions)])
+        # Top to bottom, so that each finds its pixels in the cache.
+        regions = np.concatenate([regions, _stable_regions(pyramid, some[np.argsort(some[:, 1], kind="stable")])])
+    return regions
+
+
+@kernel
+def _stable_regions(pyramid: Pyramid, peaks: Array) -> Array:
+    regions, count = np.empty((len(peaks), 6), np.float32), 0
     region, histogram = np.empty(6, np.float32), np.empty(DIRECTIONS + 4, np.float32)
-    patch, scratch = np.empty(SIDE * SIDE, np.float32), np.zeros((3, SIDE * SIDE), np.float32)
+    patch, scratch = np.empty(SIDE * SIDE, np.float32), np.zeros((5, 2 * SIDE * SIDE), np.float32)
     for i in range(len(peaks)):
         sigma = peaks[i, 2]
         region[0], region[1], region[2], region[3], region[4], region[5] = peaks[i, 0], peaks[i, 1], sigma, 0, 0, sigma
@@ -39,8 +48,6 @@ def adapt(pyramid: Pyramid, peaks: Array, limit: int) -> Array:
         angle = _main_direction(patch, scratch, histogram)
         _compose(region, math.cos(angle), -math.sin(angle), math.sin(angle), math.cos(angle), regions[count])
         count += 1
-        if count == limit:
-            break
     return regions[:count]
 
 

@@ -1,12 +1,13 @@
 """The Gaussian scale space that regions are found in and sampled from."""
 
 import math
+import threading
+from itertools import pairwise
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from ..compiled import Array, helper
+from ..compiled import Array, aligned, helper, kernel
 
 STEPS = 3  # levels from one octave to the next
 LEVELS = STEPS + 2  # a peak needs a level below it and one above
@@ -14,6 +15,8 @@ LEVELS = STEPS + 2  # a peak needs a level below it and one above
 BASE_SIGMA = 1.6
 CAMERA_SIGMA = 0.5  # the blur that a sharp photo already has
 SMALLEST_SIDE = 16
+TAPS = 7  # to each side, in the widest blur
+_kept = threading.local()
 
 
 class Pyramid(NamedTuple):
@@ -33,30 +36,64 @@ def level_sigma(level: float) -> float:
     return BASE_SIGMA * 2 ** (level / STEPS)
 
 
-def blur(image: Array, sigma: float, out: Array | None = None) -> Array:
-    size = 2 * math.ceil(2.8 * sigma) + 1
-    return cv2.GaussianBlur(image, (size, size), sigma, dst=out, borderType=cv2.BORDER_REPLICATE)
+def blur_radius(sigma: float) -> int:
+    return math.ceil(2.8 * sigma)
+
+
+def _taps(sigma: float) -> Array:
+    offsets = np.arange(TAPS + 1)
+    weights = np.exp(-(offsets**2) / (2 * sigma**2)) * (offsets <= blur_radius(sigma))
+    return weights / (2 * weights.sum() - weights[0])
+
+
+# The blur that takes the image to the first level, and each level to the next.
+_SIGMAS = [CAMERA_SIGMA, *map(level_sigma, range(LEVELS))]
+_BLURS = np.array([_taps(math.sqrt(after**2 - before**2)) for before, after in pairwise(_SIGMAS)], np.float32)
 
 
 def build_pyramid(grey: Array) -> Pyramid:
-    """The scale space of an 8-bit image. Pixel (x, y) of octave o lies at (x, y) * 2**o in the image."""
+    """The scale space of an 8-bit image. Pixel (x, y) of octave o lies at (x, y) * 2**o in the image.
+
+    A thread's next pyramid overwrites it: fresh memory would cost as much as the blurs.
+    """
     height, width = grey.shape
     octaves, total = [], 0
     while min(width, height) >= SMALLEST_SIDE:
         octaves.append((total, width, height))
         total += LEVELS * width * height
         width, height = (width + 1) // 2, (height + 1) // 2
-    pyramid = Pyramid(np.empty(total, np.float32), np.array(octaves, np.int64).reshape(-1, 3))
+    if not hasattr(_kept, "pixels") or len(_kept.pixels) < total:
+        _kept.pixels = aligned(total + total // 16, np.float32)
+    pyramid = Pyramid(_kept.pixels[:total], np.array(octaves, np.int64).reshape(-1, 3))
     for number in range(len(octaves)):
         levels = pyramid.octave(number)
         if number == 0:
-            np.multiply(grey, np.float32(1 / 255), out=levels[1])
-            blur(levels[1], math.sqrt(BASE_SIGMA**2 - CAMERA_SIGMA**2), levels[0])
+            _blur(np.multiply(grey, np.float32(1 / 255), out=levels[1]), _BLURS[0], levels[0])
         else:
             levels[0] = pyramid.octave(number - 1)[STEPS, ::2, ::2]
         for level in range(1, LEVELS):
-            blur(levels[level - 1], math.sqrt(level_sigma(level) ** 2 - level_sigma(level - 1) ** 2), levels[level])
+            _blur(levels[level - 1], _BLURS[level], levels[level])
     return pyramid
+
+
+@kernel
+def _blur(image: Array, taps: Array, out: Array) -> None:
+    """Down and then across, a row at a time. The number of taps is fixed, so that their loops unroll."""
+    height, width = image.shape
+    line = np.empty(width + 2 * TAPS, np.float32)
+    for y in range(height):
+        for x in range(width):
+            total = taps[0] * image[y, x]
+            for k in range(1, TAPS + 1):
+                total += taps[k] * (image[max(y - k, 0), x] + image[min(y + k, height - 1), x])
+            line[x + TAPS] = total
+        for k in range(TAPS):
+            line[k], line[width + TAPS + k] = line[TAPS], line[width + TAPS - 1]
+        for x in range(width):
+            total = taps[0] * line[x + TAPS]
+            for k in range(1, TAPS + 1):
+                total += taps[k] * (line[x + TAPS - k] + line[x + TAPS + k])
+            out[y, x] = total
 
 
 def patch_grid(side: int, radius: float) -> Array:
@@ -76,7 +113,10 @@ def patch_window(side: int, sigma: float) -> Array:
 
 @helper
 def sample_patch(pyramid: Pyramid, region: Array, sigma: float, grid: Array, patch: Array, scratch: Array) -> None:
-    """Fill `patch` with a region (x, y, a, b, c, d), read bilinearly from the level whose blur is nearest `sigma`."""
+    """Fill `patch` with a region (x, y, a, b, c, d), read bilinearly from the level whose blur is nearest `sigma`.
+
+    `scratch` has five rows, each twice as long as the patch.
+    """
     step = max(0, int(STEPS * math.log2(sigma / BASE_SIGMA) + 0.5))
     octave = min(step // STEPS, len(pyramid.octaves) - 1)
     width, height = pyramid.octaves[octave, 1], pyramid.octaves[octave, 2]
@@ -85,17 +125,20 @@ def sample_patch(pyramid: Pyramid, region: Array, sigma: float, grid: Array, pat
     x, y = region[0] * shrink, region[1] * shrink
     a, b, c, d = region[2] * shrink, region[3] * shrink, region[4] * shrink, region[5] * shrink
     right, bottom, stride = np.float32(width - 1.01), np.float32(height - 1.01), np.float32(width)
-    # Two loops, because the first vectorises and the second cannot.
+    # Three loops, so that all but the bare loads vectorise.
     for i in range(len(patch)):
         px = min(max(x + a * grid[0, i] + b * grid[1, i], zero), right)
         py = min(max(y + c * grid[0, i] + d * grid[1, i], zero), bottom)
         column, row = np.floor(px), np.floor(py)
         scratch[0, i], scratch[1, i], scratch[2, i] = row * stride + column, px - column, py - row
-    pixels, one, down = pyramid.pixels, np.uint64(1), np.uint64(width)
+    pixels, one, down = pyramid.pixels[start:], np.uint64(1), np.uint64(width)
     for i in range(len(patch)):
-        at = np.uint64(start + np.int32(scratch[0, i]))
-        upper = pixels[at] + scratch[1, i] * (pixels[at + one] - pixels[at])
-        lower = pixels[at + down] + scratch[1, i] * (pixels[at + down + one] - pixels[at + down])
+        at = np.uint64(np.uint32(scratch[0, i]))
+        scratch[3, 2 * i], scratch[3, 2 * i + 1] = pixels[at], pixels[at + one]
+        scratch[4, 2 * i], scratch[4, 2 * i + 1] = pixels[at + down], pixels[at + down + one]
+    for i in range(len(patch)):
+        upper = scratch[3, 2 * i] + scratch[1, i] * (scratch[3, 2 * i + 1] - scratch[3, 2 * i])
+        lower = scratch[4, 2 * i] + scratch[1, i] * (scratch[4, 2 * i + 1] - scratch[4, 2 * i])
         patch[i] = upper + scratch[2, i] * (lower - upper)
 
 

@@ -24,8 +24,8 @@ POOLING = np.maximum(0, 1 - abs(_centres - np.arange(CELLS)[:, None])).astype(np
 def describe(pyramid: Pyramid, regions: Array) -> Array:
     """One row of 128 floats, of unit length, for each region."""
     descriptors = np.zeros((len(regions), LENGTH), np.float32)
-    patch, scratch = np.empty(SIDE * SIDE, np.float32), np.zeros((3, SIDE * SIDE), np.float32)
-    binned, columns = np.empty(SIDE * BINS, np.float32), np.empty((CELLS, SIDE * BINS), np.float32)
+    patch, scratch = np.empty(SIDE * SIDE, np.float32), np.zeros((5, 2 * SIDE * SIDE), np.float32)
+    binned, columns = np.empty((SIDE, SIDE * BINS), np.float32), np.empty((CELLS, SIDE * BINS), np.float32)
     for i in range(len(regions)):
         sigma = math.sqrt(regions[i, 2] * regions[i, 5] - regions[i, 3] * regions[i, 4])
         sample_patch(pyramid, regions[i], BLUR * sigma, GRID, patch, scratch)
@@ -39,23 +39,22 @@ def describe(pyramid: Pyramid, regions: Array) -> Array:
 @helper
 def _pool_rows(gradients: Array, binned: Array, columns: Array) -> None:
     """Sum the gradients down the patch: a histogram of directions for each column of each row of cells."""
-    for cell in range(CELLS):
-        for k in range(SIDE * BINS):
-            columns[cell, k] = 0
     for y in range(1, SIDE - 1):
         for k in range(SIDE * BINS):
-            binned[k] = 0
-        lengths, directions = gradients[0, y * SIDE :], gradients[1, y * SIDE :]
+            binned[y, k] = 0
         for x in range(1, SIDE - 1):
-            whole = np.int32(directions[x])
-            share = lengths[x] * (directions[x] - np.float32(whole))
-            binned[x * BINS + (whole & (BINS - 1))] = lengths[x] - share
-            binned[x * BINS + ((whole + 1) & (BINS - 1))] = share
+            length, direction = gradients[0, y * SIDE + x], gradients[1, y * SIDE + x]
+            whole = np.int32(direction)
+            share = length * (direction - np.float32(whole))
+            binned[y, x * BINS + (whole & (BINS - 1))] = length - share
+            binned[y, x * BINS + ((whole + 1) & (BINS - 1))] = share
+    for k in range(SIDE * BINS):
         for cell in range(CELLS):
-            weight = POOLING[cell, y]
-            if weight > 0:
-                for k in range(SIDE * BINS):
-                    columns[cell, k] += weight * binned[k]
+            total = np.float32(0)
+            for y in range(1, SIDE - 1):
+                if POOLING[cell, y] > 0:
+                    total += POOLING[cell, y] * binned[y, k]
+            columns[cell, k] = total
 
 
 @helper

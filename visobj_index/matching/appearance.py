@@ -80,7 +80,7 @@ def _correlations(
     return light, _correlation(sums[1, 2] + sums[2, 2], sums[1, 3] + sums[2, 3], sums[1, 4] + sums[2, 4], FLAT_COLOUR)
 
 
-@helper
+@kernel
 def _sample(
     one: Array, other: Array, outline: Array, model: Array, scale_a: float, scale_b: float
 ) -> tuple[Array, Array]:

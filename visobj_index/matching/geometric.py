@@ -6,11 +6,8 @@ import numpy as np
 
 from ..compiled import Array, helper, kernel
 from ..polygons import area, common_area
-from ..settings import Settings
 from .growth import CELL, Side, grow
 from .homography import project, transfer
-from .seeds import local_seeds
-from .triangles import triangle_seeds
 from .verification import Match, outlined, verified
 
 MAX_FAILURES = 8  # seeds come best first, so after this many that add nothing, the rest add nothing either
@@ -19,16 +16,16 @@ BEND = 0.25  # of a face's size: how far from the better face's map its nearest 
 WITHIN, TURN = 0.9, 0.12  # of the smaller outline; radians
 
 
-def match_geometric(a: Side, b: Side, pairs: Array, maps: Array, settings: Settings) -> list[Match]:
-    """The fragments among some correspondences and their local maps, the best supported first."""
-    seeds = triangle_seeds(maps) if settings.seeds == "triangles" else local_seeds(maps, settings.min_inliers)
+def match_geometric(a: Side, b: Side, pairs: Array, seeds: Array, min_inliers: int) -> list[Match]:
+    """The fragments that grow from seeds among some correspondences, the best supported first."""
     matches: list[Match] = []
-    spent, failures = np.zeros(len(pairs), bool), 0
+    spent, partners, failures = np.zeros(len(pairs), bool), np.full(len(a.regions), -1), 0
     while len(seeds) and failures < MAX_FAILURES and len(matches) < MAX_FRAGMENTS:
         seed, before = seeds[0][seeds[0] >= 0], len(matches)
         spent[seed] = True
-        if match := verified(a, b, *grow(a, b, pairs[seed]), settings.min_inliers):
+        if match := verified(a, b, *grow(a, b, pairs[seed], partners), min_inliers):
             spent |= _among(a, b, match.pairs, pairs)
+            partners[match.pairs[:, 0]] = match.pairs[:, 1]
             matches = _with(a, b, matches, match)
         failures += len(matches) <= before
         seeds = seeds[~spent[seeds[:, 0]]]
@@ -76,14 +73,13 @@ def _near_map(a: Side, b: Side, homography: Array, pairs: Array, tolerance: floa
 def _among(a: Side, b: Side, inliers: Array, pairs: Array) -> Array:
     """Which pairs lie amid some inliers in both photos. They are the same match, or a repeat in its pattern."""
     inside = np.ones(len(pairs), np.bool_)
-    _keep_near(a, 0, inliers, pairs, inside)
-    _keep_near(b, 1, inliers, pairs, inside)
+    _keep_near(a, 0, inliers, pairs, np.zeros((a.rows + 2, a.columns + 2), np.bool_), inside)
+    _keep_near(b, 1, inliers, pairs, np.zeros((b.rows + 2, b.columns + 2), np.bool_), inside)
     return inside
 
 
 @helper
-def _keep_near(photo: Side, end: int, inliers: Array, pairs: Array, inside: Array) -> None:
-    taken = np.zeros((photo.first.shape[0] + 2, photo.first.shape[1] + 2), np.bool_)
+def _keep_near(photo: Side, end: int, inliers: Array, pairs: Array, taken: Array, inside: Array) -> None:
     for n in range(len(inliers)):
         column, row = int(photo.regions[inliers[n, end], 0]) // CELL, int(photo.regions[inliers[n, end], 1]) // CELL
         for step in range(9):

@@ -22,6 +22,8 @@ MARGIN = 30  # px beyond that, so that a tiny seed can start
 ASIDE = 2.5  # tolerances
 ABOVE_CHANCE = 2.5
 CELL = 16  # px, of the grid that finds keypoints by place
+BAND = 2 * CELL  # its rows are taller, since each costs a search
+KNOWN = 0.5  # of a growing fragment's inliers; with more in earlier fragments, it would only become one of them
 
 
 class Side(NamedTuple):
@@ -29,36 +31,50 @@ class Side(NamedTuple):
 
     regions: Array
     codes: Array
-    first: Array  # (rows, columns): the first keypoint in each cell of the grid, or -1
-    following: Array  # the next keypoint in the same cell, or -1
+    rows: int  # of cells
+    columns: int
+    starts: Array  # where each cell of each band begins in `by_cell`
+    by_cell: Array  # (n, 3) uint64: a keypoint's code and its number
 
 
 def side(keypoints: Keypoints) -> Side:
-    first = np.full((keypoints.size[1] // CELL + 1, keypoints.size[0] // CELL + 1), -1, np.int32)
-    return Side(keypoints.regions, keypoints.codes, first, _chain_cells(keypoints.regions, first))
+    columns, rows = (length // CELL + 1 for length in keypoints.size)
+    regions, codes = keypoints.regions, keypoints.codes
+    return Side(regions, codes, rows, columns, *_sort_by_cell(regions, codes, rows, columns))
 
 
 @kernel
-def _chain_cells(regions: Array, first: Array) -> Array:
-    following = np.empty(len(regions), np.int32)
+def _sort_by_cell(regions: Array, codes: Array, rows: int, columns: int) -> tuple[Array, Array]:
+    starts = np.zeros((rows * CELL // BAND + 1) * columns + 1, np.uint32)
+    cells, by_cell = np.empty(len(regions), np.int64), np.empty((len(regions), 3), np.uint64)
     for i in range(len(regions)):
-        row, column = int(regions[i, 1]) // CELL, int(regions[i, 0]) // CELL
-        following[i], first[row, column] = first[row, column], i
-    return following
+        cells[i] = int(regions[i, 1]) // BAND * columns + int(regions[i, 0]) // CELL
+        starts[cells[i]] += 1
+    for cell in range(1, len(starts)):
+        starts[cell] += starts[cell - 1]
+    for i in range(len(regions)):
+        starts[cells[i]] -= 1
+        at = starts[cells[i]]
+        by_cell[at, 0], by_cell[at, 1], by_cell[at, 2] = codes[0, i], codes[1, i], i
+    return starts, by_cell
 
 
 @kernel
-def grow(a: Side, b: Side, seed: Array) -> tuple[Array, Array]:
-    """From a seed's rows i, j to the fragment's rows i, j, distance and its homography. A false seed withers."""
+def grow(a: Side, b: Side, seed: Array, partners: Array) -> tuple[Array, Array]:
+    """From a seed's rows i, j to the fragment's rows i, j, distance and its homography. A false seed withers.
+
+    `partners` has the j that each i has in earlier fragments, or -1.
+    """
     pairs = np.zeros((len(seed), 3), np.int64)
     for n in range(len(seed)):
         pairs[n, 0], pairs[n, 1] = seed[n, 0], seed[n, 1]
-    pairs, model = _spread(a, b, pairs)
-    if STURDY <= len(pairs) < 2 * ENOUGH:
+    pairs, model = _spread(a, b, pairs, partners)
+    if STURDY <= len(pairs) < 2 * ENOUGH and not _is_known(pairs, partners):
         # A map that fits one corner may just miss the rest of the thing, so reach out once more with a looser rule.
-        more = _inliers(a, b, model, pairs, 1, LOOSER)
+        asked, radius = _around(a, pairs, np.int64(1))
+        more = _inliers(a, b, model, asked, radius, LOOSER)
         if len(more) > 1.1 * len(pairs):
-            more, other = _spread(a, b, more)
+            more, other = _spread(a, b, more, partners)
             if len(more) > 1.1 * len(pairs):
                 pairs, model = more, other
     if len(pairs) >= STURDY:
@@ -77,13 +93,17 @@ def _above_chance(a: Side, b: Side, model: Array, pairs: Array) -> Array:
     x, y, radius = centre_and_spread(a.regions, pairs, 0)
     _u, _v, local = transfer(model, x, y)
     shift = ASIDE * _tolerance(math.sqrt(abs(local[0] * local[3] - local[1] * local[2])), radius)
-    counts, step = np.zeros((3, a.first.shape[0] // 2 + 3, a.first.shape[1] // 2 + 3)), 1 + len(pairs) // (4 * ENOUGH)
+    counts, step = np.zeros((3, a.rows // 2 + 3, a.columns // 2 + 3)), 1 + len(pairs) // (4 * ENOUGH)
     _tally(a, pairs, counts[2], 1)
+    asked, count = _around(a, pairs, step)[0], 0
+    for i in asked:  # the others would count only in cells that hold no inlier
+        asked[count] = i
+        count += counts[2, int(a.regions[i, 1]) // (2 * CELL) + 1, int(a.regions[i, 0]) // (2 * CELL) + 1] > 0
     for axis in range(2):
         wrong = model.copy()
         for k in range(3):
             wrong[axis, k] += shift * model[2, k]
-        _tally(a, _inliers(a, b, wrong, pairs, step, 1.0), counts[axis], step)
+        _tally(a, _inliers(a, b, wrong, asked[:count], radius, 1.0), counts[axis], step)
     kept, count = np.empty_like(pairs), 0
     for n in range(len(pairs)):
         column, row = int(a.regions[pairs[n, 0], 0]) // (2 * CELL) + 1, int(a.regions[pairs[n, 0], 1]) // (2 * CELL) + 1
@@ -107,20 +127,30 @@ def _tolerance(zoom: float, radius: float) -> float:
 
 
 @kernel
-def _spread(a: Side, b: Side, pairs: Array) -> tuple[Array, Array]:
+def _spread(a: Side, b: Side, pairs: Array, partners: Array) -> tuple[Array, Array]:
     model = robust_fit(a.regions, b.regions, pairs)
-    step, estimate, striding = 1, 0, True
+    step, estimate, striding = np.int64(1), 0, True
     for number in range(ROUNDS):
-        pairs = _inliers(a, b, model, pairs, step, 1.0)
+        asked, radius = _around(a, pairs, step)
+        pairs = _inliers(a, b, model, asked, radius, 1.0)
         if len(pairs) < 4:
             break
         model = robust_fit(a.regions, b.regions, pairs)
         before, estimate = estimate, len(pairs) * step
-        if estimate <= 1.02 * before and step == 1:
+        is_known = _is_known(pairs, partners)
+        if (estimate <= 1.02 * before or is_known) and step == 1:
             break
-        striding = striding and estimate > 1.04 * before and number < ROUNDS - 3
+        striding = striding and estimate > 1.04 * before and number < ROUNDS - 3 and not is_known
         step = 1 + estimate // ENOUGH if striding else 1
     return pairs, model
+
+
+@helper
+def _is_known(pairs: Array, partners: Array) -> bool:
+    count = 0
+    for n in range(len(pairs)):
+        count += partners[pairs[n, 0]] == pairs[n, 1]
+    return count >= STURDY and count > KNOWN * len(pairs)
 
 
 @kernel
@@ -136,16 +166,40 @@ def robust_fit(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
 
 
 @kernel
-def _inliers(a: Side, b: Side, model: Array, known: Array, step: int, slack: float) -> Array:
-    """Every `step`th keypoint near the known ones, with its best partner at the place that the model predicts."""
+def _around(a: Side, known: Array, step: int) -> tuple[Array, float]:
+    """Every `step`th keypoint near the known ones, and the radius of those."""
     x, y, radius = centre_and_spread(a.regions, known, 0)
-    found, count = np.empty((len(a.regions), 3), np.int64), 0
+    near, count = np.empty(len(a.regions), np.uint32), 0
     for i in range(0, len(a.regions), step):
-        if (a.regions[i, 0] - x) ** 2 + (a.regions[i, 1] - y) ** 2 < (STRIDE * radius + MARGIN) ** 2:
-            j, distance = _partner(a, b, i, model, radius, slack)
-            if j >= 0:
-                found[count, 0], found[count, 1], found[count, 2] = i, j, distance
-                count += 1
+        near[count] = i
+        count += (a.regions[i, 0] - x) ** 2 + (a.regions[i, 1] - y) ** 2 < (STRIDE * radius + MARGIN) ** 2
+    return near[:count], radius
+
+
+@kernel
+def _inliers(a: Side, b: Side, model: Array, asked: Array, radius: float, slack: float) -> Array:
+    """Those of some keypoints that have a partner at the place that the model predicts, each with the best.
+
+    It takes two passes, because a branch that goes wrong would hold up all the arithmetic behind it.
+    """
+    found, spans = np.empty((len(asked) + 1, 3), np.int64), np.empty((len(asked) + 1, 5), np.uint32)
+    right, bottom, shown = b.columns * CELL - 1.0, b.rows * CELL - 1.0, 0
+    for i in asked:
+        u, v, local = transfer(model, a.regions[i, 0], a.regions[i, 1])
+        zoom = math.sqrt(local[0] * local[3] - local[1] * local[2])  # NaN where the map mirrors
+        tolerance = slack * _tolerance(zoom, radius)
+        spans[shown, 0] = i
+        spans[shown, 1], spans[shown, 2] = max(u - tolerance, 0.0) / CELL, min(u + tolerance, right) / CELL + 1
+        spans[shown, 3], spans[shown, 4] = max(v - tolerance, 0.0) / BAND, min(v + tolerance, bottom) / BAND + 1
+        shown += (zoom < 16) & (u >= 0) & (u <= right) & (v >= 0) & (v <= bottom)
+    count, alike = 0, np.empty(len(b.regions) + 1, np.uint64)
+    for n in range(shown):
+        own = spans[n, 0]
+        candidates = _alike_in(a, own, b, spans[n], alike)
+        if candidates:
+            j, distance = _partner(a, own, b, alike[:candidates], model, radius, slack)
+            found[count, 0], found[count, 1], found[count, 2] = own, j, distance
+            count += j >= 0
     return found[:count]
 
 
@@ -155,23 +209,26 @@ def hamming(a: Side, i: int, b: Side, j: int) -> int:
 
 
 @helper
-def _partner(a: Side, b: Side, i: int, model: Array, radius: float, slack: float) -> tuple[int, int]:
+def _alike_in(a: Side, i: int, b: Side, span: Array, alike: Array) -> np.int64:
+    """List the keypoints in some columns of some bands whose codes are near enough, and return their number."""
+    low, high, count = a.codes[0, i], a.codes[1, i], np.uint64(0)
+    for band in range(np.int64(span[3]), np.int64(span[4])):
+        at, end = np.uint64(b.starts[band * b.columns + span[1]]), np.uint64(b.starts[band * b.columns + span[2]])
+        while at < end:
+            alike[count] = b.by_cell[at, 2]
+            count += np.uint64(popcount(low ^ b.by_cell[at, 0]) + popcount(high ^ b.by_cell[at, 1]) <= MAX_DISTANCE)
+            at += np.uint64(1)
+    return np.int64(count)
+
+
+@helper
+def _partner(a: Side, i: int, b: Side, alike: Array, model: Array, radius: float, slack: float) -> tuple[np.int64, int]:
     u, v, local = transfer(model, a.regions[i, 0], a.regions[i, 1])
-    best, least, (rows, columns) = -1, MAX_DISTANCE + 1, b.first.shape
-    zoom = math.sqrt(local[0] * local[3] - local[1] * local[2])  # NaN where the map mirrors
-    if not (zoom < 16 and 0 <= u < columns * CELL and 0 <= v < rows * CELL):
-        return best, least
-    tolerance = slack * _tolerance(zoom, radius)
-    for row in range(max(int(v - tolerance) // CELL, 0), min(int(v + tolerance) // CELL + 1, rows)):
-        for column in range(max(int(u - tolerance) // CELL, 0), min(int(u + tolerance) // CELL + 1, columns)):
-            j = b.first[row, column]
-            while j >= 0:
-                distance = hamming(a, i, b, j)
-                if (
-                    distance < least
-                    and (b.regions[j, 0] - u) ** 2 + (b.regions[j, 1] - v) ** 2 < tolerance**2
-                    and disagreement(local, frame_to_frame(a.regions, i, b.regions, j)) < MAX_DISAGREEMENT
-                ):
-                    best, least = j, distance
-                j = b.following[j]
+    tolerance = slack * _tolerance(math.sqrt(local[0] * local[3] - local[1] * local[2]), radius)
+    best, least = np.int64(-1), MAX_DISTANCE + 1
+    for j in alike:
+        distance, is_near = hamming(a, i, b, j), (b.regions[j, 0] - u) ** 2 + (b.regions[j, 1] - v) ** 2 < tolerance**2
+        is_like = disagreement(local, frame_to_frame(a.regions, i, b.regions, j)) < MAX_DISAGREEMENT
+        if (distance < least) & is_near & is_like:
+            best, least = np.int64(j), distance
     return best, least

@@ -25,15 +25,25 @@ def local_seeds(maps: Array, min_inliers: int) -> Array:
 def agreeing_neighbours(maps: Array) -> tuple[Array, Array]:
     """For each correspondence (they run top to bottom): itself and those near that agree with it, and their count."""
     seeds, support = np.empty((len(maps), SEED_SIZE), np.int64), np.zeros(len(maps), np.int64)
+    columns, agreeing, top, bottom = np.empty((8, len(maps)), np.float32), np.empty(len(maps), np.bool_), 0, 0
     for n in range(len(maps)):
+        for k in range(8):
+            columns[k, n] = maps[n, k]
+    for n in range(len(maps)):
+        while maps[top, 1] < maps[n, 1] - NEIGHBOURHOOD:
+            top += 1
+        while bottom < len(maps) and maps[bottom, 1] <= maps[n, 1] + NEIGHBOURHOOD:
+            bottom += 1
         seeds[n, 0], count = n, 1
+        left = 0 if support[n] else _mark_near_map(columns, n, top, bottom, agreeing) - 1
         for step in (1, -1):
             other = n + step
-            while support[n] == 0 and count < SEED_SIZE and 0 <= other < len(maps):
-                if abs(maps[other, 1] - maps[n, 1]) > NEIGHBOURHOOD:
-                    break
-                if _agrees(maps, n, other) and _is_new_place(maps, seeds[n], count, other):
-                    seeds[n, count], count = other, count + 1
+            while left > 0 and count < SEED_SIZE and top <= other < bottom:
+                if agreeing[np.uint64(other)]:
+                    left -= 1
+                    is_like = disagreement(map_at(maps, n), map_at(maps, other)) < MAX_DISAGREEMENT
+                    if is_like and _is_new_place(maps, seeds[n], count, other):
+                        seeds[n, count], count = other, count + 1
                 other += step
         support[n] = count
         for k in range(1, SEED_SIZE):
@@ -45,13 +55,19 @@ def agreeing_neighbours(maps: Array) -> tuple[Array, Array]:
 
 
 @helper
-def _agrees(maps: Array, n: int, other: int) -> bool:
-    dx, dy = maps[other, 0] - maps[n, 0], maps[other, 1] - maps[n, 1]
-    u, v = maps[n, 4] * dx + maps[n, 5] * dy, maps[n, 6] * dx + maps[n, 7] * dy
-    error = (maps[n, 2] + u - maps[other, 2]) ** 2 + (maps[n, 3] + v - maps[other, 3]) ** 2
-    if (error > FRAME_ERROR**2 * (u * u + v * v) + SAME_PLACE**2) | (abs(dx) > NEIGHBOURHOOD):
-        return False
-    return disagreement(map_at(maps, n), map_at(maps, other)) < MAX_DISAGREEMENT
+def _mark_near_map(columns: Array, n: int, top: int, bottom: int, marks: Array) -> int:
+    """Mark and count those in a run that lie where one correspondence's map puts them, itself included."""
+    f, count = np.float32, np.int32(0)
+    x, y, far_x, far_y = columns[0, n], columns[1, n], columns[2, n], columns[3, n]
+    a, b, c, d = columns[4, n], columns[5, n], columns[6, n], columns[7, n]
+    for other in range(np.uint64(top), np.uint64(bottom)):
+        dx, dy = columns[0, other] - x, columns[1, other] - y
+        u, v = a * dx + b * dy, c * dx + d * dy
+        across, down = far_x + u - columns[2, other], far_y + v - columns[3, other]
+        fits = across * across + down * down <= f(FRAME_ERROR**2) * (u * u + v * v) + f(SAME_PLACE**2)
+        marks[other] = is_near = fits & (abs(dx) <= f(NEIGHBOURHOOD))
+        count = np.int32(count + is_near)
+    return int(count)
 
 
 @helper

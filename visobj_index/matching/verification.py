@@ -10,6 +10,7 @@ from ..polygons import hull
 from .growth import Side, hamming
 
 PLACE = 4.0  # px; inliers this near each other are one piece of evidence
+TWIN = 1.5 * PLACE
 STRAY = 6.0  # times the usual gap between inliers: one so far from the rest is chance, and would stretch the outline
 MIN_WIDTH = 12.0  # px
 MIN_FATNESS = 0.08  # width over length; an edge matches any other edge
@@ -127,7 +128,8 @@ def _distinctiveness(a: Side, b: Side, inliers: Array) -> float:
     for step in range(count):
         n = step * len(inliers) // count
         i, j, limit = inliers[n, 0], inliers[n, 1], inliers[n, 2] + RIVAL_MARGIN
-        total += 1 / (1 + min(_rivals(a, i, b, j, limit), _rivals(b, j, a, i, limit)))
+        rivals = _rivals(a, i, b, j, limit)
+        total += 1 / (1 + (min(rivals, _rivals(b, j, a, i, limit)) if rivals else 0))
     return total / count
 
 
@@ -135,6 +137,10 @@ def _distinctiveness(a: Side, b: Side, inliers: Array) -> float:
 def _rivals(a: Side, i: int, b: Side, j: int, limit: int) -> int:
     count, x, y = 0, b.regions[j, 0], b.regions[j, 1]
     for k in range(len(b.regions)):
-        if hamming(a, i, b, k) <= limit:
-            count += (b.regions[k, 0] - x) ** 2 + (b.regions[k, 1] - y) ** 2 > (1.5 * PLACE) ** 2
+        count += hamming(a, i, b, k) <= limit
+    for step in (-1, 1):  # but for itself and its twins, which are next to it from top to bottom
+        k = j if step > 0 else j - 1
+        while 0 <= k < len(b.regions) and abs(b.regions[k, 1] - y) <= TWIN:
+            is_twin = (b.regions[k, 0] - x) ** 2 + (b.regions[k, 1] - y) ** 2 <= TWIN**2
+            count, k = count - (is_twin and hamming(a, i, b, k) <= limit), k + step
     return count

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..compiled import Array
 from ..features.view import View
 from ..polygons import share_within
 from ..settings import Settings
@@ -9,23 +10,28 @@ from .appearance import likeness, weight
 from .correspondences import correspond, local_maps
 from .geometric import match_geometric
 from .growth import side
+from .seeds import local_seeds
 from .topological import match_topological
+from .triangles import triangle_seeds
 from .verification import SURE, Match
 
 CROWDED = 1500  # keypoints in a view
 GAIN = 1.25  # times the places of a flat fragment, for a bent one to stand in for it
 
 
-def match_views(a: View, b: View, settings: Settings) -> list[Match]:
-    """The fragments of two views, the best supported first."""
-    pairs = correspond(a.keypoints, b.keypoints)
+def match_views(a: View, b: View, settings: Settings, focus: Array | None = None) -> list[Match]:
+    """The fragments of two views, the best supported first. With a focus, they start from those keypoints of a."""
+    pairs = correspond(a.keypoints, b.keypoints, focus)
     if len(pairs) < 4:
         return []
-    settings = replace(settings, min_inliers=inliers_needed(a, b, settings))
-    inputs = side(a.keypoints), side(b.keypoints), pairs, local_maps(a.keypoints.regions, b.keypoints.regions, pairs)
-    matches = [] if settings.matcher == "topological" else match_geometric(*inputs, settings)
+    needed, maps = inliers_needed(a, b, settings), local_maps(a.keypoints.regions, b.keypoints.regions, pairs)
+    seeds = triangle_seeds(maps) if settings.seeds == "triangles" else local_seeds(maps, needed)
+    if settings.matcher == "geometric" and not len(seeds):
+        return []
+    sides = side(a.keypoints), side(b.keypoints)
+    matches = [] if settings.matcher == "topological" else match_geometric(*sides, pairs, seeds, needed)
     if settings.matcher != "geometric" and not (matches and matches[0].places >= SURE):
-        matches = _best_of_both(matches, match_topological(*inputs, settings.min_inliers))
+        matches = _best_of_both(matches, match_topological(*sides, pairs, maps, needed))
     if settings.colour:
         matches = [
             replace(one, weight=one.weight * weight(a, b, likeness(a, b, one.hull_a, one.homography)))

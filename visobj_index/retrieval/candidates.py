@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from annoy import AnnoyIndex
 
@@ -21,6 +22,7 @@ LOOKALIKES = 3  # candidates from the forest
 
 LOOKALIKE_MERIT = 1.5  # of the nearest vector, beside the log of the support
 GRID = 16
+CLEAR = 16  # support. With less, two photos share at most something small, and it lies where the support does
 
 
 class Segment(NamedTuple):
@@ -40,6 +42,9 @@ class Ranking(NamedTuple):
     patterns: Array  # (slots, GRID**2): where in the query the support lies
 
 
+Candidates = dict[int, Array | None]  # by photo id, the query's keypoints that are worth trying; None is all
+
+
 class Retriever:
     """Step A over a fixed set of photos. It is safe to search from several threads."""
 
@@ -49,21 +54,25 @@ class Retriever:
         self.photo_ids = np.concatenate([segment.photo_ids for segment in segments])
         self._sizes = np.concatenate([segment.sizes for segment in segments])
 
-    def candidates(self, features: Features, before: int) -> list[int]:
-        """The ids of the m photos that a new one is matched with, among those with an id under `before`."""
+    def candidates(self, features: Features, before: int) -> Candidates:
+        """The m photos that a new one is matched with, among those with an id under `before`."""
         known = int(np.searchsorted(self.photo_ids, before))
         if not self._settings.m_share:
             return self.spread(features, self._settings.m, known)
         m = math.ceil(self._settings.m_share * known)
         ranked = self.rank(features, known, m, agreeing=False).slots.tolist()
-        return self.photo_ids[list(dict.fromkeys([*ranked, *range(known)]))[:m]].tolist()
+        return dict.fromkeys(self.photo_ids[list(dict.fromkeys([*ranked, *range(known)]))[:m]].tolist())
 
-    def spread(self, features: Features, m: int, known: int | None = None) -> list[int]:
+    def spread(self, features: Features, m: int, known: int | None = None) -> Candidates:
         """Up to m photos that between them may show everything in the query."""
         known = len(self.photo_ids) if known is None else known
-        spread = _spread(self.rank(features, known, max(SHORTLIST, m), agreeing=True), m)
-        alike = self.lookalikes(features.vector, known, min(LOOKALIKES, m // 4))
-        return self.photo_ids[list(dict.fromkeys([*alike, *spread]))[:m]].tolist()
+        ranking = self.rank(features, known, max(SHORTLIST, m), agreeing=True)
+        places = cells(pack_places(features.view.keypoints), GRID)
+        chosen: Candidates = dict.fromkeys(self.lookalikes(features.vector, known, min(LOOKALIKES, m // 4)))
+        for row in _spread(ranking, m):
+            focus = None if ranking.support[row] >= CLEAR else np.flatnonzero(_around(ranking.patterns[row])[places])
+            chosen.setdefault(int(ranking.slots[row]), focus)
+        return {int(self.photo_ids[slot]): focus for slot, focus in list(chosen.items())[:m]}
 
     def best(self, features: Features, count: int) -> list[int]:
         """The photos most like the query: by Eq. 3 where it says more than chance would, else by their vectors too."""
@@ -115,15 +124,19 @@ def _best_in_each_photo(hits: Hits) -> Hits:
     return hits.where(order[np.diff(keys[order], prepend=-1) > 0])
 
 
+def _around(pattern: Array) -> Array:
+    return cv2.dilate((pattern > 0).astype(np.uint8).reshape(GRID, GRID), np.ones((3, 3), np.uint8)).ravel()
+
+
 def _spread(ranking: Ranking, m: int) -> list[int]:
-    """Take the best, but discount those that show what the chosen show, or one common object takes every place."""
-    enough = ranking.support >= MIN_SUPPORT
-    slots, merit = ranking.slots[enough], np.log(ranking.support[enough] / MIN_SUPPORT * 2)
+    """Rows of the ranking: the best, less for showing what the chosen show, or one common object takes every place."""
+    enough = np.flatnonzero(ranking.support >= MIN_SUPPORT)
+    merit = np.log(ranking.support[enough] / MIN_SUPPORT * 2)
     patterns = unit(np.minimum(ranking.patterns[enough], MIN_SUPPORT).astype(np.float32))
-    chosen, redundancy = [], np.ones(len(slots))
-    for _ in range(min(m, len(slots))):
+    chosen, redundancy = [], np.ones(len(enough))
+    for _ in range(min(m, len(enough))):
         best = int(np.argmax(merit / redundancy))
-        chosen.append(int(slots[best]))
+        chosen.append(int(enough[best]))
         merit[best] = 0
         redundancy += (patterns @ patterns[best]) ** 2
     return chosen

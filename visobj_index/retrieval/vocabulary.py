@@ -14,6 +14,7 @@ from ..compiled import Array, helper, kernel
 
 CENTRES = 512
 WORDS = CENTRES**2
+HALF = 16  # values of a whitened descriptor that each half has
 PROBES = 16  # words looked up for a keypoint, at most
 _NEAREST = 6  # centres of each half that a probe may use
 
@@ -36,8 +37,8 @@ class Vocabulary(NamedTuple):
 
     def probes(self, whitened: Array) -> Array:
         """(n, PROBES): the nearest words of each descriptor, its own first."""
-        even, odd = (whitened[:, half : 2 * self.centres.shape[2] : 2] @ self.centres[half].T for half in (0, 1))
-        return _nearest_words(even, odd, (self.centres**2).sum(axis=2) / 2)
+        halves = np.stack([whitened[:, half : 2 * self.centres.shape[2] : 2] for half in (0, 1)])
+        return _nearest_words(halves, self.centres.transpose(0, 2, 1).copy(), (self.centres**2).sum(axis=2) / 2)
 
     def aggregate(self, whitened: Array) -> Array:
         """VLAD (Jégou et al.): the summed residuals around each coarse centre."""
@@ -62,13 +63,13 @@ def unit(vectors: Array) -> Array:
 
 
 @kernel
-def _nearest_words(even: Array, odd: Array, half_norms: Array) -> Array:
+def _nearest_words(halves: Array, centres: Array, half_norms: Array) -> Array:
     """Walk the grid of the two halves' nearest centres, always taking the pair with the least total distance."""
-    words = np.empty((len(even), PROBES), np.uint32)
+    words = np.empty((halves.shape[1], PROBES), np.uint32)
     keys, nearest, taken = np.empty(CENTRES, np.int32), np.empty((2, _NEAREST), np.int32), np.empty(_NEAREST, np.int32)
-    for i in range(len(even)):
-        _nearest_centres(even[i], half_norms[0], keys, nearest[0])
-        _nearest_centres(odd[i], half_norms[1], keys, nearest[1])
+    for i in range(len(words)):
+        for half in range(2):
+            _nearest_centres(halves[half, i], centres[half], half_norms[half], keys, nearest[half])
         for row in range(_NEAREST):
             taken[row] = 0
         for probe in range(PROBES):
@@ -82,10 +83,13 @@ def _nearest_words(even: Array, odd: Array, half_norms: Array) -> Array:
 
 
 @helper
-def _nearest_centres(products: Array, half_norms: Array, keys: Array, nearest: Array) -> None:
+def _nearest_centres(values: Array, centres: Array, half_norms: Array, keys: Array, nearest: Array) -> None:
     """Fill `nearest` with keys that hold a distance above a centre's number, so that a plain minimum finds both."""
     for k in range(CENTRES):
-        keys[k] = np.int32((half_norms[k] - products[k]) * np.float32(2**18)) * CENTRES + k
+        distance = half_norms[k]
+        for axis in range(HALF):
+            distance -= values[axis] * centres[axis, k]
+        keys[k] = np.int32(distance * np.float32(2**18)) * CENTRES + k
     for rank in range(_NEAREST):
         least = np.int32(2**31 - 1)
         for k in range(CENTRES):

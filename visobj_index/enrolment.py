@@ -128,7 +128,7 @@ def _discovered_as(store: Store, found: list[tuple[int, Placement]]) -> int | No
         if member.object_id and vote_at(fragments.outline_from(member.outline), [placement]) is not None
     }
     for group, count in Counter(group for group, _ in sorted(voters)).most_common():
-        known = identities.identity(store, identities.successor(store, group))
+        known = identities.identity(store, identities.shown_as(store, group))
         if known.kind == "object" and not known.name and are_enough(store, group, count):
             return known.object_id
     return None

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,20 +17,39 @@ from ..store import fragments, places, prototypes
 from ..store.examples import Placement
 from ..store.fragments import outline_from
 from ..store.prototypes import Prototype
-from .evidence import LEADING, End, Evidence
+from .evidence import LEADING, VOTERS, End, Evidence
+from .sample import Traits
+from .ties import binding_support
 
 OTHER_VIEWS = 6
 REACHING = 0.25  # the outline goes as far out as this share of the views do
+LEAST_SEEN_TWICE = 12  # inliers, for an outline of their own
 MOST_GAIN = 4  # times its own area; more is a map that has run wild
 LEAST_INLIERS = 6
 LEAST_SUPPORT = 1.5
 SURE_SHARE = 0.2  # of the source's standard. A match with less may be a look-alike, unless the light says not
+CHANCE = 8  # places less
 SAME_LIGHT, SPANNED = 0.55, 0.5
 TAKEN = 0.2  # of its inliers, in another object of like size
 OUTSHONE = 2  # times its support
 TRIES = 3  # offers of one object
 LIKE_SIZE = 6
 SAME_PLACE = 0.3  # of the smaller outline
+
+
+class Reach(NamedTuple):
+    """The inliers of one of a photo's fragments that land on an object in the other photo."""
+
+    support: float
+    end: End
+    source: Prototype
+    pairs: Array
+    points: Array
+    spanned: Array  # their hull
+
+    @property
+    def object_id(self) -> int:
+        return self.source.seen_as or 0
 
 
 def frame_of(evidence: Evidence, photo_id: int) -> Array:
@@ -47,41 +67,89 @@ def carried_back(end: End, outline: Array, frame: Array) -> Array | None:
     return hull(kept) if len(kept) > 2 and area(kept) else None
 
 
+def typical(here: list[Prototype]) -> list[Prototype]:
+    """Of one object's prototypes at one place, the one that many photos match.
+
+    The best supported may rest on a single photo, in which the thing stands beside the same neighbour.
+    """
+
+    def rank(one: Prototype) -> tuple[float, int]:
+        return min(one.fragments, VOTERS) ** 2 * one.support, one.lead
+
+    return [
+        one
+        for one in here
+        if one.object_id
+        and not any(
+            other.object_id == one.object_id
+            and other.seen_as == one.seen_as
+            and rank(other) > rank(one)
+            and share_within(outline_from(one.outline), outline_from(other.outline)) > SAME_PLACE
+            for other in here
+        )
+    ]
+
+
 def completed(evidence: Evidence, prototype: Prototype, frame: Array) -> Array:
     """Keypoints stop short of a thing's edge, and glare hides some, but in each view at other places."""
-    outline, far = outline_from(prototype.outline), prototypes.far_ends(evidence.store, prototype)
-    views = [outline]
-    for end in evidence.voters(prototype.prototype_id):
-        other = far[end.region.fragment_id]
-        if other.object_id == prototype.object_id and len(views) <= OTHER_VIEWS:
-            carried = carried_back(end, outline_from(other.lead_outline), frame)
-            if carried is not None and area(carried) < MOST_GAIN * area(outline):
+    far = prototypes.far_ends(evidence.store, prototype)
+    voters = evidence.voters(prototype.prototype_id)
+    voters = [end for end in voters if far[end.region.fragment_id].object_id == prototype.object_id]
+    views = [_seen_twice(voters, outline_from(prototype.outline))]
+    for end in voters:
+        if len(views) <= OTHER_VIEWS:
+            carried = carried_back(end, outline_from(far[end.region.fragment_id].lead_outline), frame)
+            if carried is not None and area(carried) < MOST_GAIN * area(views[0]):
                 views.append(carried)
     return consensus(views, REACHING)
 
 
-def grown(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Placement]:
-    """The objects that the photo's fragments reach in other photos, scene-sized ones included, beside the known."""
-    store, present = evidence.store, {one.object_id for one in known}
-    sources = [row for row in places.sources_for(store, photo_id) if row[1].seen_as not in (None, *present)]
-    if not sources:
-        return []
-    own = prototypes.in_photo(store, photo_id)[:LEADING]
-    rivals = Polygons([*(one.outline for one in known), *(outline_from(one.outline) for one in own)])
-    bars = [math.inf] * len(known) + [_bar(evidence, one) for one in own]
-    offers: dict[int, list[tuple[float, int, int, End, Prototype]]] = defaultdict(list)
+def _seen_twice(voters: list[End], otherwise: Array) -> Array:
+    """What only one other photo matches may be a neighbour, or the background."""
+    if len(voters) > 1:
+        numbers, points = (np.concatenate(some) for some in zip(*((end.pairs[:, 0], end.points) for end in voters)))
+        twice = points[np.bincount(numbers)[numbers] > 1]
+        if len(twice) >= LEAST_SEEN_TWICE and area(outline := hull(twice)):
+            return outline
+    return otherwise
+
+
+def reaches_from(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Reach]:
+    """To the objects that the photo's fragments meet in other photos, scene-sized ones included, beside the known."""
+    store, present, found = evidence.store, {None, *(one.object_id for one in known)}, []
+    sources = [row for row in places.sources_for(store, photo_id) if row[1].seen_as not in present]
     for fragment_id, rows in groupby(sources, key=lambda row: row[0]):
         end = evidence.end(fragments.region(store, photo_id, fragment_id))
-        for _, source in rows:
-            points = end.points[inside(outline_from(source.outline), end.landed)]
-            support = end.support * len(points) / len(end.points)
-            if len(points) >= LEAST_INLIERS and not _is_taken(points, support, rivals, bars):
-                offers[source.seen_as or 0].append((support, fragment_id, source.lead, end, source))
+        for source in typical([row[1] for row in rows]):
+            landing = inside(outline_from(source.outline), end.landed)
+            if (count := np.count_nonzero(landing)) >= LEAST_INLIERS:
+                points, support = end.points[landing], end.support * count / len(landing)
+                found.append(Reach(support, end, source, end.pairs[landing], points, hull(points)))
+    return found
+
+
+def grown(evidence: Evidence, photo_id: int, known: list[Placement], reaches: list[Reach]) -> list[Placement]:
+    # Where other things look like it, only a match as good as its own will do.
+    reaches = [
+        one
+        for one in reaches
+        if not Traits.of(evidence, one.source.object_id).mistakable
+        or one.support >= binding_support(one.source.standard)
+    ]
+    if not reaches:
+        return []
+    own = prototypes.in_photo(evidence.store, photo_id)[:LEADING]
+    rivals = Polygons([*(one.outline for one in known), *(outline_from(one.outline) for one in own)])
+    bars = [math.inf] * len(known) + [_bar(evidence, one) for one in own]
+    offers: dict[int, list[Reach]] = defaultdict(list)
+    for reach in sorted(reaches, key=lambda one: (one.support, one.end.region.fragment_id, one.source.lead))[::-1]:
+        if len(offers[reach.object_id]) < TRIES and not _is_taken(reach, rivals, bars):
+            offers[reach.object_id].append(reach)
     found = []
     for object_id, some in offers.items():
         tried = (
-            carried_in(evidence, end, outline_from(source.outline), SURE_SHARE * source.standard > support)
-            for support, _, _, end, source in sorted(some, key=lambda one: one[:3], reverse=True)[:TRIES]
+            carried_in(evidence, end, outline_from(source.outline), support < SURE_SHARE * source.standard - CHANCE)
+            for support, end, source, *_ in some
         )
         if result := next(filter(None, tried), None):
             found.append(Placement(object_id, *result))
@@ -104,10 +172,10 @@ def _is_like(outline: Array, other: Array) -> bool:
     return area(other) < LIKE_SIZE * area(outline)
 
 
-def _is_taken(points: Array, support: float, rivals: Polygons, bars: list[float]) -> bool:
-    counts, spanned = rivals.holding(points).sum(axis=1).tolist(), hull(points)
+def _is_taken(reach: Reach, rivals: Polygons, bars: list[float]) -> bool:
+    counts = rivals.holding(reach.points).sum(axis=1).tolist()
     return any(
-        count > TAKEN * len(points) and support < bar and _is_like(spanned, rival)
+        count > TAKEN * len(reach.points) and reach.support < bar and _is_like(reach.spanned, rival)
         for rival, bar, count in zip(rivals, bars, counts)
     )
 

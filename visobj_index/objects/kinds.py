@@ -20,7 +20,12 @@ LIKE_SIZE = 0.5  # of the larger: it may be the same thing again
 RIVAL = 0.7  # of its support in the same photo; with less, the other only looks like it
 CHAIN = 15  # support. With less, a chain of best matches that has no cycle is as likely chance
 MANY = 8  # sightings
-FAINT_HELD = 0.2  # of the sightings of a faint thing. Most of a brand mark's are on products too far off to be known
+# Of the sightings of a faint thing, those on others. A subject, near the middle of the frame, may just stand by them.
+FAINT_HELD, SUBJECT_HELD, CENTRAL = 0.2, 0.4, 0.2
+BORNE = 0.3  # of its sightings, on something compact: a mark. Things that stand in a room have less
+COMPACT_RIM, COMPACT_FILL, BEARER = 0.25, 0.5, 12  # of its inliers near the edge; of the frame; times the mark's area
+UNEVEN = 5  # times its usual support, in its best sighting: that one is of a whole product
+DIM, OFF_CENTRE = 12, 0.28  # usual support; of its inliers near the frame's edge
 OUTLYING, SCRAP = 0.35, 0.2  # of its inliers near the frame's edge; of the frame
 
 
@@ -29,6 +34,7 @@ def settle_kinds(evidence: Evidence) -> None:
     sample = lru_cache(512)(partial(Sample, evidence))
     dirty = prototypes.groups_in(store, changes.photos) | changes.groups
     dirty = {group for group in dirty if evidence.identity(group).prototypes}
+    regarded = set()  # those that grow by other rules now
     for judge in (behaviour, as_backdrop):
         changed = []
         for group in sorted(dirty):
@@ -36,6 +42,8 @@ def settle_kinds(evidence: Evidence) -> None:
             if (after := judge(evidence, sample(group), before)) != before or not evidence.identity(group).traits:
                 evidence.change_identity(group, traits=json.dumps(after))
                 changed.append(group)
+            if after.mistakable != before.mistakable:
+                regarded.add(group)
         dirty |= relations.related_groups(store, changed)
     for group in sorted(dirty):
         was, (kind, parent) = evidence.identity(group), _Judge(evidence, group, sample(group)).kind_and_parent()
@@ -44,7 +52,7 @@ def settle_kinds(evidence: Evidence) -> None:
             changes.groups.add(group)
         if kind != was.kind:
             changes.former_kinds[group] = was.kind
-    recast = prototypes.photos_of(store, "object_id", changes.former_kinds)
+    recast = prototypes.photos_of(store, "object_id", regarded | changes.former_kinds.keys())
     changes.photos |= recast | set(fragments.matched_photos(store, recast))
 
 
@@ -64,6 +72,8 @@ class _Judge:
             return "group", None
         if whole := self._whole():
             return "part", whole
+        if self._is_a_mark():
+            return "part", sample.usual(lambda spot: (far.object_id for far in self._bearers(spot) if far.object_id))[1]
         share, scene = sample.usual(self._scenes)
         if (share >= MOSTLY and not own.moves and not own.alone) or self._is_scenery():
             return "part", scene
@@ -76,13 +86,28 @@ class _Judge:
         is_faint = len(sample.spots) > MANY and statistics.median(sample.support) < SURE
         rules = [(self._rarer_print, OFTEN), (self._betters, OFTEN)]
         if is_faint or self._own.alone < 2:  # a logo that is also seen alone is a thing
-            rules.append(
-                (lambda spot: iter([*self._hosts(spot), *self._betters(spot)]), FAINT_HELD if is_faint else OFTEN)
-            )
+            is_central = sample.mean(lambda spot: spot.prototype.rim) < CENTRAL
+            least = OFTEN if not is_faint else SUBJECT_HELD if is_central else FAINT_HELD
+            rules.append((lambda spot: iter([*self._hosts(spot), *self._betters(spot)]), least))
         if self._own.alone < 2:
             rules.append((self._neighbours, MOSTLY))
         found = ((sample.usual(named), least) for named, least in rules)
         return next((group for (share, group), least in found if share >= least), None)
+
+    def _is_a_mark(self) -> bool:
+        """It is often fixed on compact things, though those may recur too seldom to be groups."""
+        sample, usual = self._sample, statistics.median(self._sample.support)
+        stands_alone = self._own.alone >= 2 and usual >= max(SURE, max(sample.support) / UNEVEN)
+        return (
+            len(sample.spots) > MANY and not stands_alone and sample.mean(lambda spot: any(self._bearers(spot))) >= BORNE
+        )
+
+    def _bearers(self, spot: Spot) -> Iterator[Prototype]:
+        own = spot.prototype
+        for _, far in spot.holders:
+            is_compact = far.rim < COMPACT_RIM and far.fill < min(COMPACT_FILL, BEARER * own.fill)
+            if is_compact and far.support > own.support and not self._traits(far).backdrop:
+                yield far
 
     def _traits(self, far: Prototype) -> Traits:
         return Traits.of(self._evidence, far.object_id)
@@ -138,12 +163,15 @@ class _Judge:
         held = sample.count(lambda spot: spot.holders)
         if max(sample.support) < CHAIN and sample.count(lambda spot: spot.prototype.bound) < FEW:
             return True
-        if not held or (self._own.moves and sample.count(is_free) >= FEW):
+        rim = sample.mean(lambda spot: spot.prototype.rim)
+        if held and statistics.median(sample.support) < DIM and rim > OFF_CENTRE:
+            return True
+        in_company = held or (sample.count(lambda spot: spot.larger) and not self._own.alone)
+        if not in_company or (self._own.moves and sample.count(is_free) >= FEW):
             return False
         if max(sample.support) < SURE and held >= max(FEW, OFTEN * len(sample.spots)):
             return True
-        is_outlying = sample.mean(lambda spot: spot.prototype.rim) > OUTLYING
-        return is_outlying and sample.mean(lambda spot: spot.prototype.fill) < SCRAP
+        return rim > OUTLYING and sample.mean(lambda spot: spot.prototype.fill) < SCRAP
 
 
 def _turning_twins(spot: Spot) -> Iterator[int]:

@@ -16,7 +16,7 @@ from .evidence import LEADING, Evidence
 from .ties import LEAST_BINDING
 
 LEAST_INLIERS = 6
-AGREEING = 0.6  # of the inliers in either prototype, that are in both
+AGREEING = 0.5  # of the inliers in either prototype, that are in both
 SAME_PLACE = 0.5  # intersection over union
 
 

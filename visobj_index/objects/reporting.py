@@ -6,6 +6,7 @@ from collections import defaultdict
 from ..store import fragments, identities, places, repeats
 from ..store.database import Store
 from .evidence import Evidence
+from .faces import settle_faces
 from .sightings import derive_places
 
 
@@ -14,24 +15,16 @@ def settle_sightings(evidence: Evidence) -> None:
     dirty = changes.photos | set(fragments.matched_photos(store, changes.bereft))
     if evidence.settings.rules != "paper":
         dirty |= places.photos_lacking(store, changes.sources | changes.reshaped)
+    was_seen = {object_id: places.is_seen(store, object_id) for object_id in changes.former_kinds}
+    altered, before = set(changes.summaries), dict[int, set[int]]()
+    _derive(evidence, dirty, before, was_seen, altered)
+    # What photos say of faces does not depend on which are joined, so once more is enough.
+    _derive(evidence, places.photos_showing(store, settle_faces(evidence)), before, was_seen, altered)
     gained: dict[int, list[int]] = defaultdict(list)
     lost: dict[int, list[int]] = defaultdict(list)
-    was_seen = {object_id: places.is_seen(store, object_id) for object_id in changes.former_kinds}
-    altered, queue = set(changes.summaries), sorted(dirty)
-    while queue:  # in order of id, since a repeat takes its sightings from an earlier frame
-        photo_id = heapq.heappop(queue)
-        before, after = places.places_in(store, photo_id), derive_places(evidence, photo_id)
-        if before == after:
-            continue
-        old, new = ({place.object_id for place in some} for some in (before, after))
-        for object_id in old ^ new:
-            was_seen.setdefault(object_id, places.is_seen(store, object_id))
-            (gained if object_id in new else lost)[object_id].append(photo_id)
-        places.put_places(store, photo_id, after)
-        altered |= {place.object_id for place in set(before) ^ set(after)}
-        for follower in set(repeats.followers(store, photo_id)) - dirty:
-            dirty.add(follower)
-            heapq.heappush(queue, follower)
+    for photo_id, old in sorted(before.items()):
+        for object_id in old ^ {place.object_id for place in places.places_in(store, photo_id)}:
+            (lost if object_id in old else gained)[object_id].append(photo_id)
     for object_id in altered:
         _summarise(store, object_id)
     for object_id in sorted(was_seen):
@@ -39,6 +32,27 @@ def settle_sightings(evidence: Evidence) -> None:
             was_seen[object_id] and changes.former_kinds.get(object_id, evidence.identity(object_id).kind) == "object"
         )
         _log(evidence, object_id, was_listed, gained[object_id], lost[object_id])
+
+
+def _derive(
+    evidence: Evidence, dirty: set[int], objects: dict[int, set[int]], was_seen: dict[int, bool], altered: set[int]
+) -> None:
+    """Store the sightings of some photos. Note the objects that each had at first, and which had any photo."""
+    store, queue = evidence.store, sorted(dirty)
+    while queue:  # in order of id, since a repeat takes its sightings from an earlier frame
+        photo_id = heapq.heappop(queue)
+        before, after = places.places_in(store, photo_id), derive_places(evidence, photo_id)
+        if before == after:
+            continue
+        old, new = ({place.object_id for place in some} for some in (before, after))
+        objects.setdefault(photo_id, old)
+        for object_id in (old ^ new) - was_seen.keys():
+            was_seen[object_id] = places.is_seen(store, object_id)
+        places.put_places(store, photo_id, after)
+        altered |= {place.object_id for place in set(before) ^ set(after)}
+        for follower in set(repeats.followers(store, photo_id)) - dirty:
+            dirty.add(follower)
+            heapq.heappush(queue, follower)
 
 
 def _summarise(store: Store, object_id: int) -> None:
@@ -57,5 +71,7 @@ def _log(evidence: Evidence, object_id: int, was_listed: bool, gained: list[int]
                 identities.log(store, event, object_id, photo_id)
     elif is_listed:
         identities.log(store, "appeared", object_id, gained[-1] if gained else None)
+    elif was_listed and now.face_of:
+        identities.log(store, "merged", object_id, other=now.face_of)
     elif was_listed and not (now.merged_into or now.owner):
         identities.log(store, "went", object_id)

@@ -24,6 +24,7 @@ class Traits(NamedTuple):
     weight: int = 0  # grows with the log of its support
     spread: int = 0  # and this with that of its photos
     backdrop: bool = False
+    mistakable: bool = False  # it bears a mark that other things bear too
 
     @classmethod
     def of(cls, evidence: Evidence, group: int | None) -> "Traits":

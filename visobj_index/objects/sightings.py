@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from ..compiled import Array
 from ..matching.verification import score
 from ..polygons import area, overlap, share_within, to_list
-from ..store import fragments, photos, places, prototypes, relations, repeats
+from ..store import fragments, meetings, photos, places, prototypes, relations, repeats
 from ..store.examples import Placement
 from ..store.fragments import outline_from
 from ..store.places import Place
 from ..store.prototypes import Prototype
 from .evidence import Evidence
-from .growth import SAME_PLACE, carried_back, completed, frame_of, grown
+from .faces import meetings_in
+from .growth import SAME_PLACE, carried_back, completed, frame_of, grown, reaches_from, typical
 from .owners import RIVALS, recognised_in, standing_pins
 from .traits import WIDE
 
@@ -25,8 +26,10 @@ MISTAKEN = 0.65  # intersection over union with a pin: the place that the user g
 
 
 def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
+    """It also stores what the photo says of faces."""
     store = evidence.store
     if not photos.is_present(store, photo_id):
+        meetings.put_meetings(store, photo_id, [])
         return []
     frame, repeat = frame_of(evidence, photo_id), repeats.repeat_of(store, photo_id)
     found = recognised_in(store, photo_id)
@@ -34,8 +37,12 @@ def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
         _add(evidence, found, one)
     _add_prototypes(evidence, found, photo_id, frame)
     whole = [one for one in found if _grows(evidence, one.object_id) or evidence.identity(one.object_id).kept]
-    reached = [] if evidence.settings.rules == "paper" else grown(evidence, photo_id, whole)
-    doubtful = set(map(id, reached))
+    hierarchy = evidence.settings.rules != "paper"
+    reaches = reaches_from(evidence, photo_id, whole) if hierarchy else []
+    reached = grown(evidence, photo_id, whole, reaches)
+    met = meetings_in(evidence, photo_id, reaches, found + reached) if hierarchy and not repeat else set()
+    meetings.put_meetings(store, photo_id, met)
+    doubtful = {id(one.outline) for one in reached}
 
     first = repeat.first if repeat else photo_id
     occasion = (repeats.exif_time(store, first) or "")[:10] or str(first)
@@ -46,10 +53,10 @@ def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
             json.dumps(to_list(one.outline), separators=(",", ":")),
             score(one.support),
             occasion,
-            fresh=not repeat and id(one) not in doubtful and _is_fresh(one.outline, backdrops, frame),
-            beauty=round(_beauty(one, frame) / (2 if id(one) in doubtful else 1), 4),
+            fresh=not repeat and id(one.outline) not in doubtful and _is_fresh(one.outline, backdrops, frame),
+            beauty=round(_beauty(one, frame) / (2 if id(one.outline) in doubtful else 1), 4),
         )
-        for one in _as_the_user_said(evidence, photo_id, found + reached)
+        for one in _as_the_user_said(evidence, photo_id, _as_wholes(evidence, found + reached))
     )
 
 
@@ -64,7 +71,7 @@ def _from_earlier_frame(evidence: Evidence, photo_id: int, via: int, frame: Arra
 
 def _add_prototypes(evidence: Evidence, found: list[Placement], photo_id: int, frame: Array) -> None:
     here = prototypes.in_photo(evidence.store, photo_id)
-    for one in here:
+    for one in here if evidence.settings.rules == "paper" else typical(here):
         object_id, outline = one.seen_as, outline_from(one.outline)
         is_recognised = one.owner and one.vote and not one.verdict  # so an example has given this place its object
         if object_id and not (is_recognised or _is_outdone(evidence, one, here) or _has(found, object_id, outline)):
@@ -100,6 +107,15 @@ def _add(evidence: Evidence, found: list[Placement], new: Placement) -> None:
         overlap(new.outline, one.outline) <= RIVALS for one in rivals
     ):
         found.append(new)
+
+
+def _as_wholes(evidence: Evidence, found: list[Placement]) -> list[Placement]:
+    """A face is a sighting of the thing that it is a face of."""
+    wholes = [one for one in found if not evidence.identity(one.object_id).face_of]
+    for one in found:
+        if (whole := evidence.identity(one.object_id).face_of) and not _has(wholes, whole, one.outline):
+            wholes.append(one._replace(object_id=whole))
+    return wholes
 
 
 def _as_the_user_said(evidence: Evidence, photo_id: int, found: list[Placement]) -> list[Placement]:

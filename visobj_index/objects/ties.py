@@ -13,12 +13,12 @@ from ..store import ties
 from ..store.ties import Node, Pair
 from .evidence import Evidence
 
-BINDING = 0.6  # of the higher standard of its two ends
+BINDING = 0.85  # of the higher standard of its two ends
+RICH_BINDING, RICH = 0.6, 50  # the same and places, where that is less: the views of a richly textured thing differ more
 PRINT_BINDING = 0.75
-CHANCE = 25  # places by which good matches of one thing differ anyway; so among faint ones, every link binds
-LEAST_BINDING = 4  # support
+CHANCE = 30  # places by which good matches of one thing differ anyway; so among faint ones, every link binds
+LEAST_BINDING = 2  # support
 HANGING = 0.35  # of its anchor's standard
-LEAST_HANGING = 3
 CERTAIN = 100  # support. A link with this much, that is also as good as any its ends have, counts in full
 CHUNK = 2000  # prototypes whose links are in memory at once
 Partners = dict[int, dict[int, float]]
@@ -63,8 +63,8 @@ def _judged_links(
     links, settings = ties.links(evidence.store, prototypes), evidence.settings
     nodes = ties.nodes(evidence.store, {*prototypes, *(link[1] for link in links)})
     return nodes, [
-        (own, other, support, _binds(nodes[own], nodes[other], support, alike, settings))
-        for own, other, support, alike in links
+        (own, other, support, _binds(nodes[own], nodes[other], support, settings))
+        for own, other, support in links
     ]
 
 
@@ -78,7 +78,7 @@ def _binding(evidence: Evidence, prototypes: list[int]) -> tuple[dict[int, Node]
     return nodes, partners
 
 
-def _binds(one: Node, other: Node, support: float, alike: bool, settings: Settings) -> bool:
+def _binds(one: Node, other: Node, support: float, settings: Settings) -> bool:
     if one.fragments < settings.min_fragments or other.fragments < settings.min_fragments:
         return False
     if one.overlay or settings.rules == "paper":
@@ -86,7 +86,11 @@ def _binds(one: Node, other: Node, support: float, alike: bool, settings: Settin
     standard = max(one.standard, other.standard)
     if one.is_print and other.is_print:  # all pages look alike, and any two share some words
         return support >= max(LEAST_BINDING, PRINT_BINDING * standard)
-    return alike or support >= max(LEAST_BINDING, BINDING * standard - CHANCE)
+    return support >= binding_support(standard)
+
+
+def binding_support(standard: float) -> float:
+    return max(LEAST_BINDING, min(BINDING * standard - CHANCE, RICH_BINDING * standard + RICH))
 
 
 def _unsettled_neighbours(evidence: Evidence, prototypes: list[int]) -> set[int]:
@@ -135,4 +139,4 @@ def _retie(evidence: Evidence, prototypes: list[int]) -> None:
 
 def _hangs(node: Node, anchor: Node, settings: Settings) -> bool:
     enough = min(node.fragments, anchor.fragments) >= settings.min_fragments
-    return enough and node.support >= max(LEAST_HANGING, HANGING * anchor.standard)
+    return enough and node.support >= max(LEAST_BINDING, HANGING * anchor.standard)

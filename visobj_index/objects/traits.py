@@ -7,11 +7,13 @@ from ..polygons import share_within
 from ..store.fragments import outline_from
 from ..store.prototypes import Prototype
 from .evidence import Evidence
-from .sample import Sample, Spot, Traits
+from .sample import HALF_SAMPLE, Sample, Spot, Traits
 
 SURE = 25  # support
 FEW = 3  # sightings that are no accident
-SOMETIMES, OFTEN, MOSTLY = 0.15, 0.35, 0.6  # shares of a group's sightings
+NEARLY_ALL = 0.8  # of its inliers
+MARKED = 0.25  # of its sightings
+SOMETIMES, OFTEN, MOSTLY = 0.1, 0.35, 0.6  # shares of a group's sightings
 SMALL, WIDE, SCENE = 0.15, 0.42, 0.55  # shares of the frame
 # Shares of inliers near the frame's edge. Half of those of a scene lie there, and few of a subject's.
 SCENE_RIM, AT_THE_RIM, NEARER_THE_MIDDLE = 0.3, 0.35, 0.1
@@ -45,13 +47,27 @@ def _is_alone(spot: Spot) -> bool:
 
 def as_backdrop(evidence: Evidence, sample: Sample, traits: Traits) -> Traits:
     if sample.spots[0].prototype.overlay:
-        return traits._replace(backdrop=False)
+        return traits._replace(backdrop=False, mistakable=False)
     is_cut = sample.mean(lambda spot: spot.prototype.rim) >= AT_THE_RIM and (
         sample.mean(lambda spot: spot.prototype.fill) > SMALL or sample.count(lambda spot: spot.holders) > 0
     )
     # Few of the things in a room are recognised in any one photo, so less is asked of what fills the frame.
     holds = sample.mean(partial(_holds_others, evidence)) >= (0.3 if traits.wide else 0.5)
-    return traits._replace(backdrop=holds or (is_cut and sample.mean(_is_behind) >= 0.3))
+    backdrop = holds or (is_cut and sample.mean(_is_behind) >= 0.3)
+    oldest = sample.spots[:HALF_SAMPLE]  # they seldom change, and a change has all its photos derived again
+    marked = sum(_bears_a_mark(evidence, spot, traits) for spot in oldest)
+    return traits._replace(backdrop=backdrop, mistakable=not backdrop and marked >= MARKED * len(oldest))
+
+
+def _bears_a_mark(evidence: Evidence, spot: Spot, traits: Traits) -> bool:
+    """Whether something is fixed on it that far more photos show."""
+    return any(
+        one.is_held
+        and not far.overlay
+        and far.support < spot.prototype.support
+        and Traits.of(evidence, far.object_id).spread > traits.spread + 1
+        for one, far in spot.smaller
+    )
 
 
 def _is_behind(spot: Spot) -> bool:
@@ -77,7 +93,7 @@ def _holds_others(evidence: Evidence, spot: Spot) -> bool:
         if traits.alone and all(_are_distinct(far, other) for other in apart):
             apart.append(far)
             covered += relation.share
-    return len(apart) > 1 and covered > 0.5
+    return len(apart) > 1 and covered > NEARLY_ALL
 
 
 def _are_distinct(one: Prototype, other: Prototype) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from .database import Store
 
-_DERIVED = ("repeats", "prototypes", "passages", "ties", "relations", "summaries")
+_DERIVED = ("repeats", "prototypes", "passages", "ties", "relations", "meetings", "summaries")
 _GIVEN = ("meta", "contents", "fragments", "regions", "identities", "placements", "pins")
 # A prototype is named by its photo and its lead, and a group by the first of its prototypes.
 _PROTOTYPE = "(select photo_id || '/' || lead from visobj_prototypes where prototype_id = {})"
@@ -26,7 +26,7 @@ _ACCOUNTS = {
     ),
     "the objects in photo {}": (
         f"select photo_id, lead, {_GROUP.format('own.object_id')}, vote, verdict, own.owner, groups.owner,"
-        f" kind, traits, {_GROUP.format('groups.parent_id')}"
+        f" kind, traits, {_GROUP.format('groups.parent_id')}, {_GROUP.format('groups.face_of')}"
         " from visobj_prototypes as own left join visobj_identities as groups using (object_id)"
     ),
     "the sightings in photo {}": (

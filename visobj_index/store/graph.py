@@ -51,7 +51,7 @@ def nodes(store: Store, least_fragments: int) -> Iterator[tuple[Prototype, Ident
     sql = f"select {prototypes.columns('own')} from visobj_prototypes as own where fragments >= ? order by 1"
     for prototype in map(Prototype._make, store.run(sql, least_fragments)):
         if (seen_as := prototype.seen_as) and seen_as not in known:
-            known[seen_as] = identities.identity(store, identities.successor(store, seen_as))
+            known[seen_as] = identities.identity(store, identities.shown_as(store, seen_as))
         yield prototype, known[seen_as]
 
 

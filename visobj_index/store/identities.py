@@ -17,6 +17,7 @@ class Identity(NamedTuple):
     kept: bool
     hidden: bool
     traits: str | None
+    face_of: int | None
 
     @property
     def has_gone(self) -> bool:
@@ -46,11 +47,17 @@ def any_kept(store: Store) -> bool:
 
 
 def successor(store: Store, object_id: int) -> int:
-    """The id that users know it by now."""
+    """The id that it has now, after merges, or that of the kept object that owns it."""
     sql = "select coalesce(merged_into, owner) from visobj_identities where object_id = ?"
     while later := store.value(sql, object_id):
         object_id = later
     return object_id
+
+
+def shown_as(store: Store, object_id: int) -> int:
+    """Its successor, or the thing that this is a face of."""
+    known = identity(store, successor(store, object_id))
+    return known.face_of or known.object_id
 
 
 def merged_into(store: Store, object_id: int) -> list[int]:

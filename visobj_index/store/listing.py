@@ -88,7 +88,7 @@ def resolve(store: Store, reference: int | str) -> int:
     object_id = store.value("select object_id from visobj_identities where object_id = ?", number)
     if not (object_id := object_id or identities.named(store, text)):
         raise UnknownObject(f"there is no object {text}; `visobj objects` lists them")
-    object_id = identities.successor(store, object_id)
+    object_id = identities.shown_as(store, object_id)
     if not store.rows("select 1 from visobj_all_objects where object_id = ?", object_id):
         raise UnknownObject(f"object {text} has gone: too few of its photos are left")
     return object_id

@@ -73,6 +73,10 @@ def places_of(store: Store, object_id: int) -> list[tuple[int, Place]]:
     return [(row[0], Place._make(row[1:])) for row in store.run(sql, object_id)]
 
 
+def photos_showing(store: Store, objects: Iterable[int]) -> set[int]:
+    return set(store.column(f"select photo_id from visobj_places where object_id {CHOSEN}", among(objects)))
+
+
 def is_seen(store: Store, object_id: int) -> bool:
     return bool(store.rows("select 1 from visobj_places where object_id = ? limit 1", object_id))
 

@@ -7,7 +7,6 @@ from .database import CHOSEN, Store, among
 from .fragments import FAR_REGION
 
 Pair = tuple[int, int]
-WHOLE = 0.7  # of the area of a prototype's lead: a fragment that covers all of it
 
 
 class Node(NamedTuple):
@@ -70,17 +69,15 @@ def set_bound(store: Store, changes: Iterable[tuple[bool, int]]) -> None:
     store.run_many("update visobj_prototypes set bound = ? where prototype_id = ?", changes)
 
 
-def links(store: Store, prototypes: Iterable[int]) -> list[tuple[int, int, float, bool]]:
-    """From each prototype to another: the support, and whether the two look alike all over."""
+def links(store: Store, prototypes: Iterable[int]) -> list[tuple[int, int, float]]:
+    """From each prototype to another, with the support."""
     return store.rows(
-        "select own.prototype_id, other.prototype_id, own.support, own.nature in ('alike', 'copy')"
-        f" and own.area > {WHOLE} * (select lead_area from visobj_prototypes where prototype_id = own.prototype_id)"
-        f" and other.area > {WHOLE} * (select lead_area from visobj_prototypes where prototype_id = other.prototype_id)"
+        "select own.prototype_id, other.prototype_id, own.support"
         f" from visobj_regions as own cross join {FAR_REGION}"
         " where own.prototype_id in (select value from json_each(?1))"
-        " union all select prototype_id, other, support, 0 from visobj_passages"
+        " union all select prototype_id, other, support from visobj_passages"
         " where prototype_id in (select value from json_each(?1))"
-        " union all select other, prototype_id, support, 0 from visobj_passages"
+        " union all select other, prototype_id, support from visobj_passages"
         " where other in (select value from json_each(?1))",
         among(prototypes),
     )

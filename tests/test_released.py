@@ -1,4 +1,7 @@
-"""An index that the first release wrote, of generated photos: two things, three copies, two names, one missing file."""
+"""Indexes that earlier releases wrote, of generated photos.
+
+Schema 1: two things, three copies, two names and a missing file. Schema 3: three things, and an edit of each sort.
+"""
 
 import shutil
 from pathlib import Path
@@ -35,6 +38,16 @@ def test_it_takes_new_photos_without_a_rebuild(released, views):
     with Index(released) as index:
         index.add(views[4])
         assert index.object(3).photos == 4 and index.check() == []
+
+
+def test_schema_3_opens_with_its_edits(db):
+    shutil.copy(Path(__file__).with_name("released") / "schema-3.db", db)
+    with Index(db) as index:
+        assert members(index) == {1: ["0.jpg", "3.jpg", "6.jpg"], 2: ["1.jpg", "4.jpg", "7.jpg"], 6: []}
+        assert [(one.object_id, one.photos) for one in index.objects(hidden=True)] == [(3, 3)]
+        assert index.object("book").object_id == 1 and index.check() == []
+        assert [index.undo().action for _ in range(3)] == ["enroll", "hide", "reject"]
+        assert index.object("book").photos == 4 and index.check() == []
 
 
 def test_the_paper_preset_stays_the_papers(released):

@@ -37,7 +37,7 @@ def segment(photos, numbers, stem=None):
 
 
 def candidates(retriever, query, before=1000):
-    return retriever.candidates(query, before)
+    return list(retriever.candidates(query, before))
 
 
 def test_probes_are_the_nearest_words():

@@ -135,7 +135,10 @@ class Ingest:
         searches = {photo_id: submit(retriever.candidates, new, photo_id) for photo_id, new in plan.newcomers.items()}
         recognised = {photo_id: submit(enrolled.recognise, new) for photo_id, new in plan.newcomers.items()}
         started = (
-            ((photo_id, other), submit(match_views, self._view(plan, photo_id), self._view(plan, other), settings, focus))
+            (
+                (photo_id, other),
+                submit(match_views, self._view(plan, photo_id), self._view(plan, other), settings, focus),
+            )
             for photo_id, search in searches.items()
             for other, focus in self._with_first_frames(search.result()).items()
         )

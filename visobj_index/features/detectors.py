@@ -84,7 +84,11 @@ def _peaks(levels: Array, cornerness: Array) -> Array:
         for level in range(LEVELS):
             _hessian_row(levels, level, y + 1, corners, selector[(y + 1) % RING, level])
         for level in range(1, LEVELS - 1 if y >= BORDER else 0):
-            above, row, below = strength[(y - 1) & rows, level], strength[y & rows, level], strength[(y + 1) & rows, level]
+            above, row, below = (
+                strength[(y - 1) & rows, level],
+                strength[y & rows, level],
+                strength[(y + 1) & rows, level],
+            )
             scales = selector[y % RING]
             _mark_peaks(above, row, below, scales, level, is_peak)
             for eight in range(len(eights)):
@@ -120,7 +124,9 @@ def _mark_peaks(above: Array, row: Array, below: Array, scales: Array, level: in
         before = max(max(above[x - 1], above[x]), max(max(above[x + 1], row[x - 1]), np.float32(WEAKEST**2)))
         after = max(max(below[x - 1], below[x]), max(below[x + 1], row[x + 1]))
         here = scales[level, x]
-        is_peak[i] = (row[x] > before) & (row[x] >= after) & (here > scales[level - 1, x]) & (here >= scales[level + 1, x])
+        is_peak[i] = (
+            (row[x] > before) & (row[x] >= after) & (here > scales[level - 1, x]) & (here >= scales[level + 1, x])
+        )
 
 
 @helper

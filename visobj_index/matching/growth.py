@@ -1,7 +1,7 @@
 """Refining a peak: fit its map, look for more correspondences where the map says they must be, and repeat."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,7 @@ ASIDE = 2.5  # tolerances
 ABOVE_CHANCE = 2.5
 CELL = 16  # px, of the grid that finds keypoints by place
 BAND = 2 * CELL  # its rows are taller, since each costs a search
+ONE: Any = np.int64(1)  # a plain 1 would have each kernel that takes it compiled twice
 KNOWN = 0.5  # of a growing fragment's inliers; with more in earlier fragments, it would only become one of them
 
 
@@ -71,7 +72,7 @@ def grow(a: Side, b: Side, seed: Array, partners: Array) -> tuple[Array, Array]:
     pairs, model = _spread(a, b, pairs, partners)
     if STURDY <= len(pairs) < 2 * ENOUGH and not _is_known(pairs, partners):
         # A map that fits one corner may just miss the rest of the thing, so reach out once more with a looser rule.
-        asked, radius = _around(a, pairs, np.int64(1))
+        asked, radius = _around(a, pairs, ONE)
         more = _inliers(a, b, model, asked, radius, LOOSER)
         if len(more) > 1.1 * len(pairs):
             more, other = _spread(a, b, more, partners)
@@ -129,7 +130,7 @@ def _tolerance(zoom: float, radius: float) -> float:
 @kernel
 def _spread(a: Side, b: Side, pairs: Array, partners: Array) -> tuple[Array, Array]:
     model = robust_fit(a.regions, b.regions, pairs)
-    step, estimate, striding = np.int64(1), 0, True
+    step, estimate, striding = ONE, 0, True
     for number in range(ROUNDS):
         asked, radius = _around(a, pairs, step)
         pairs = _inliers(a, b, model, asked, radius, 1.0)
@@ -199,7 +200,7 @@ def _inliers(a: Side, b: Side, model: Array, asked: Array, radius: float, slack:
         if candidates:
             j, distance = _partner(a, own, b, alike[:candidates], model, radius, slack)
             found[count, 0], found[count, 1], found[count, 2] = own, j, distance
-            count += j >= 0
+            count += bool(j >= 0)
     return found[:count]
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..compiled import Array
 from ..matching.growth import robust_fit
 from ..matching.homography import project
-from ..polygons import area, common_area, hull, share_within
+from ..polygons import area, common_area, hull, inside, share_within
 from ..store import identities, meetings, prototypes
 from ..store.examples import Placement
 from ..store.fragments import outline_from
@@ -24,6 +24,7 @@ from .sample import Traits
 from .traits import SMALL
 
 IN_A_SCENE = 0.25  # of a fragment's inliers, at most, lie on the thing
+LEAST_OWN, OWN_SHARE = 5, 0.06  # of its keypoints; a scene's map finds partners for up to 0.02 by chance
 SAME_PLACE = 0.4  # of the smaller outline
 LIKE_SIZE = 5
 SAME_COLOURS = 0.85  # Bhattacharyya's coefficient of two histograms
@@ -56,7 +57,7 @@ def _ordered(one: int, other: int) -> tuple[int, int]:
 
 def _standing_in_for(evidence: Evidence, reach: Reach, small: list[Placement]) -> Iterator[int]:
     near = [one for one in small if one.object_id != reach.object_id and common_area(one.outline, reach.spanned)]
-    if not near:
+    if not near or not _is_partly_matched(evidence, reach):
         return
     here, there = evidence.view(reach.end.region.photo_id), evidence.view(reach.end.region.other_photo)
     # The scene's own map would miss a thing that stands in front of it.
@@ -76,6 +77,14 @@ def _standing_in_for(evidence: Evidence, reach: Reach, small: list[Placement]) -
                 yield one.object_id
 
 
+def _is_partly_matched(evidence: Evidence, reach: Reach) -> bool:
+    """Only keypoints that are known to go with the thing count. The others may be the scene, seen past its edge."""
+    own = np.concatenate([end.pairs[:, 0] for end in evidence.voters(reach.source.prototype_id)])
+    there = evidence.view(reach.source.photo_id)
+    held = inside(there.in_working(outline_from(reach.source.outline)), there.keypoints.regions[:, :2].copy())
+    return bool(np.isin(reach.pairs[:, 1], own).sum() >= max(LEAST_OWN, OWN_SHARE * held.sum()))
+
+
 def _colours(thumbnail: Array, outline: Array) -> Array:
     """The root of a histogram of the chromas within an outline."""
     mask = cv2.fillConvexPoly(np.zeros(thumbnail.shape[:2], np.uint8), outline.astype(np.int32), (1,))
@@ -92,11 +101,15 @@ def settle_faces(evidence: Evidence) -> set[int]:
     pairs = meetings.turning_pairs(store)
     ages = {one: age for one in {end for pair in pairs for end in pair} if (age := _seniority(evidence, one))}
     families = {one: [one] for one in ages}
-    for one, other in sorted((pair for pair in pairs if ages.keys() >= set(pair)), key=lambda p: sorted(map(ages.__getitem__, p))):
+    for one, other in sorted(
+        (pair for pair in pairs if ages.keys() >= set(pair)), key=lambda p: sorted(map(ages.__getitem__, p))
+    ):
         joined = sorted({*families[one], *families[other]}, key=ages.__getitem__)
         strangers = (pair for pair in combinations(joined, 2) if _ordered(*pair) not in pairs)
         # What the user keeps apart stays apart.
-        if not evidence.identity(joined[1]).kept and not any(meetings.are_seen_apart(store, *ends) for ends in strangers):
+        if not evidence.identity(joined[1]).kept and not any(
+            meetings.are_seen_apart(store, *ends) for ends in strangers
+        ):
             families |= dict.fromkeys(joined, joined)
     before, after = meetings.faces(store), {one: family[0] for one, family in families.items() if one != family[0]}
     changed = before.items() ^ after.items()

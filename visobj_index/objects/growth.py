@@ -28,7 +28,7 @@ MOST_GAIN = 4  # times its own area; more is a map that has run wild
 LEAST_INLIERS = 6
 LEAST_SUPPORT = 1.5
 SURE_SHARE = 0.2  # of the source's standard. A match with less may be a look-alike, unless the light says not
-CHANCE = 8  # places less
+CHANCE = 8  # places less, for a thing too small for its light to tell
 SAME_LIGHT, SPANNED = 0.55, 0.5
 TAKEN = 0.2  # of its inliers, in another object of like size
 OUTSHONE = 2  # times its support
@@ -148,7 +148,7 @@ def grown(evidence: Evidence, photo_id: int, known: list[Placement], reaches: li
     found = []
     for object_id, some in offers.items():
         tried = (
-            carried_in(evidence, end, outline_from(source.outline), support < SURE_SHARE * source.standard - CHANCE)
+            carried_in(evidence, end, outline_from(source.outline), SURE_SHARE * source.standard - support)
             for support, end, source, *_ in some
         )
         if result := next(filter(None, tried), None):
@@ -180,14 +180,17 @@ def _is_taken(reach: Reach, rivals: Polygons, bars: list[float]) -> bool:
     )
 
 
-def carried_in(evidence: Evidence, end: End, outline: Array, in_doubt: bool) -> tuple[Array, float] | None:
-    """An outline from the other photo of a fragment, with its support, if it holds the same thing here."""
+def carried_in(evidence: Evidence, end: End, outline: Array, shortfall: float) -> tuple[Array, float] | None:
+    """An outline from the other photo of a fragment, with its support, if it holds the same thing here.
+
+    `shortfall` is the support that the match lacks to be beyond doubt.
+    """
     there, here = evidence.view(end.region.other_photo), evidence.view(end.region.photo_id)
     outline, pairs = there.in_working(outline), np.ascontiguousarray(end.pairs[:, ::-1])
     carried = carry(there, here, outline, pairs, replace(evidence.settings, min_inliers=LEAST_INLIERS))
     if not carried or carried.support < LEAST_SUPPORT or not carried.is_whole:
         return None
     proven = carried.likeness.light * carried.likeness.trust >= SAME_LIGHT and carried.coverage > SPANNED
-    if in_doubt and not proven:
+    if shortfall > CHANCE * (1 - carried.likeness.trust) and not proven:
         return None
     return here.in_photo(carried.outline), carried.support

@@ -99,7 +99,9 @@ class _Judge:
         sample, usual = self._sample, statistics.median(self._sample.support)
         stands_alone = self._own.alone >= 2 and usual >= max(SURE, max(sample.support) / UNEVEN)
         return (
-            len(sample.spots) > MANY and not stands_alone and sample.mean(lambda spot: any(self._bearers(spot))) >= BORNE
+            len(sample.spots) > MANY
+            and not stands_alone
+            and sample.mean(lambda spot: any(self._bearers(spot))) >= BORNE
         )
 
     def _bearers(self, spot: Spot) -> Iterator[Prototype]:

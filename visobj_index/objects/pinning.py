@@ -1,5 +1,6 @@
 """Making a discovered object the user's own, so that it no longer depends on what the graph does."""
 
+import math
 from collections.abc import Collection, Iterable
 
 from ..polygons import share_within
@@ -67,7 +68,7 @@ def inherit_pins(evidence: Evidence, photo_id: int) -> None:
         for one in pins:
             stands = one is next(first for first in pins if first.object_id == one.object_id)
             if one.holds and stands and _is_orphan(store, identities.successor(store, one.object_id), photo_id):
-                found = carried_in(evidence, end, one.outline, in_doubt=True)
+                found = carried_in(evidence, end, one.outline, shortfall=math.inf)
                 if found and found[1] >= max(SURE, HANGING * one.support):
                     _inherit(evidence, photo_id, one._replace(outline=found[0], support=found[1]))
 

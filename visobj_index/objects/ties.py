@@ -14,7 +14,10 @@ from ..store.ties import Node, Pair
 from .evidence import Evidence
 
 BINDING = 0.85  # of the higher standard of its two ends
-RICH_BINDING, RICH = 0.6, 50  # the same and places, where that is less: the views of a richly textured thing differ more
+RICH_BINDING, RICH = (
+    0.6,
+    50,
+)  # the same and places, where that is less: the views of a richly textured thing differ more
 PRINT_BINDING = 0.75
 CHANCE = 30  # places by which good matches of one thing differ anyway; so among faint ones, every link binds
 LEAST_BINDING = 2  # support
@@ -63,8 +66,7 @@ def _judged_links(
     links, settings = ties.links(evidence.store, prototypes), evidence.settings
     nodes = ties.nodes(evidence.store, {*prototypes, *(link[1] for link in links)})
     return nodes, [
-        (own, other, support, _binds(nodes[own], nodes[other], support, settings))
-        for own, other, support in links
+        (own, other, support, _binds(nodes[own], nodes[other], support, settings)) for own, other, support in links
     ]
 
 

@@ -16,6 +16,7 @@ from .progress import showing_progress, summary, tell_report
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False))
 @options.exclude
 @options.indexing
+@click.option("--scheduler", metavar="ADDRESS", help="Have the workers of this Dask scheduler extract and match.")
 def add(
     database: str,
     paths: tuple[str, ...],
@@ -23,6 +24,7 @@ def add(
     preset: str | None,
     settings: dict[str, Any],
     workers: int | None,
+    scheduler: str | None,
 ) -> None:
     """Bring the index up to date with files and folders.
 
@@ -34,7 +36,7 @@ def add(
     """
     with open_for_adding(database, paths, preset, settings) as index:
         with showing_progress() as progress:
-            report = index.add(*paths, exclude=exclude, workers=workers, progress=progress)
+            report = index.add(*paths, exclude=exclude, workers=workers, progress=progress, scheduler=scheduler)
         tell_report(report)
         say(summary(index))
 

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 from PIL import Image
 
-from visobj_index import Index, VisobjError, cache, ingest
+from visobj_index import Index, VisobjError, cache, crew
 
 
 @pytest.fixture
 def extracted(monkeypatch):
     """The names of the files whose features are extracted from here on."""
-    names, read = [], ingest.read
-    monkeypatch.setattr(ingest, "read", lambda path, *rest: names.append(os.path.basename(path)) or read(path, *rest))
+    names, read = [], crew.read
+    monkeypatch.setattr(crew, "read", lambda path, *rest: names.append(os.path.basename(path)) or read(path, *rest))
     return names
 
 

@@ -84,9 +84,13 @@ class Index(Catalogue):
         exclude: Sequence[str] = (),
         workers: int | None = None,
         progress: OnProgress | None = None,
+        scheduler: str | None = None,
     ) -> Report:
-        """Bring the index up to date with files and folders; with none, with the known folders."""
-        return self._sync(self._register(paths, exclude), workers, progress)
+        """Bring the index up to date with files and folders; with none, with the known folders.
+
+        With the address of a Dask scheduler, its workers extract and match.
+        """
+        return self._sync(self._register(paths, exclude), workers, progress, scheduler)
 
     def watch(
         self,
@@ -264,8 +268,15 @@ class Index(Catalogue):
             return []
         return roots.register(self._store, named, [exclude] if isinstance(exclude, str) else exclude)
 
-    def _sync(self, targets: list[roots.Target], workers: int | None, progress: OnProgress | None) -> Report:
+    def _sync(
+        self,
+        targets: list[roots.Target],
+        workers: int | None,
+        progress: OnProgress | None,
+        scheduler: str | None = None,
+    ) -> Report:
         with activity.publishing(self._parts.workspace, progress) as publish:
-            report = Sync(self._parts, self.settings, workers, publish).apply(scan.compare(self._store, targets))
+            sync = Sync(self._parts, self.settings, workers, publish, scheduler)
+            report = sync.apply(scan.compare(self._store, targets))
         self._store.checkpoint()
         return report

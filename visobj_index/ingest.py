@@ -1,32 +1,32 @@
 """The way of a photo: from its file to features, candidates, fragments and objects."""
 
+import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import NamedTuple
 
-from .cache import Cache
 from .compiled import announcing_compiles
+from .crew import crew_of
 from .extraction import Features
 from .features.view import View
 from .matching.verification import Match
-from .matching.views import match_views
 from .matching.warmup import compile_in_background
-from .photos.crashes import CrashGuard, crashes_alone
-from .photos.reading import Refusal, identify, read
+from .parts import Parts
+from .photos.crashes import CRASHES, CrashGuard, crashes_alone
+from .photos.reading import Refusal
 from .retrieval.candidates import Candidates
 from .scan import Arrival
 from .settings import Settings
 from .store import configuration, examples, fragments, photos, repeats
-from .store.database import Store
 from .store.examples import Placement
 from .store.files import File
-from .workers import ahead, cores, libraries_on_one_thread, pool
-from .workspace import Workspace
+from .workers import ahead, cores, libraries_on_one_thread
 
 BATCH = 16  # files in one transaction. It is fixed, so that results do not depend on the machine
 TRIES = 3
+TOGETHER = 12  # pairs in one task. Each task costs a turn at the GIL, or a message to a worker
 
 
 class Reading(NamedTuple):
@@ -49,19 +49,18 @@ Record = Callable[[list[File], set[int]], None]  # takes the files of a batch, a
 
 
 class Ingest:
-    """Reads and matches on threads. Only the calling thread uses the database."""
+    """A crew reads and matches. Only the calling thread uses the database."""
 
     def __init__(
         self,
-        store: Store,
-        cache: Cache,
-        workspace: Workspace,
+        parts: Parts,
         settings: Settings,
         workers: int | None,
+        scheduler: str | None,
         notice: Callable[[str], None],
     ) -> None:
-        self._store, self._cache, self._settings, self._notice = store, cache, settings, notice
-        self._workers, self._guard = workers or cores(), CrashGuard(workspace)
+        self._store, self._cache, self._settings, self._notice = parts.store, parts.cache, settings, notice
+        self._workers, self._scheduler, self._guard = workers or cores(), scheduler, CrashGuard(parts.workspace)
         self._under_way: dict[bytes, Future[Features | Refusal]] = {}
 
     def run(self, arrivals: Sequence[Arrival], record: Record) -> Generator[int, None, None]:
@@ -72,8 +71,7 @@ class Ingest:
             stack.callback(self._guard.withdraw)
             if self._store.db.conn.in_transaction:  # the caller may roll back, and the ids would be given out again
                 stack.callback(self._cache.forget)
-            # Two pools, so that the next batch is read while this one is matched and written.
-            self._readers, self._matchers = (stack.enter_context(pool(self._workers)) for _ in range(2))
+            self._crew = stack.enter_context(crew_of(self._workers, self._scheduler, self._guard, self._settings))
             guilty = self._blame_crashes(arrivals, record)
             yield len(guilty)
             readings = self._readings([arrival for arrival in arrivals if arrival.path not in guilty])
@@ -83,7 +81,7 @@ class Ingest:
 
     def _compiling(self, notice: str) -> None:
         self._notice(notice)
-        if self._workers > 1:
+        if self._workers > 1 and not self._scheduler:
             compile_in_background()
 
     def _add(self, batch: list[Reading], record: Record) -> None:
@@ -130,20 +128,22 @@ class Ingest:
 
     def _match(self, plan: Plan) -> None:
         """Steps A and B. Each photo looks only at those before it, as if they had come one at a time."""
-        settings, submit = self._settings, self._matchers.submit
+        settings, submit = self._settings, self._crew.here.submit
         retriever, enrolled = self._cache.retriever(settings, plan.newcomers), self._cache.enrolled(settings)
         searches = {photo_id: submit(retriever.candidates, new, photo_id) for photo_id, new in plan.newcomers.items()}
         recognised = {photo_id: submit(enrolled.recognise, new) for photo_id, new in plan.newcomers.items()}
         started = (
-            (
-                (photo_id, other),
-                submit(match_views, self._view(plan, photo_id), self._view(plan, other), settings, focus),
-            )
+            (photo_id, some, self._start_matching(plan, photo_id, some))
             for photo_id, search in searches.items()
-            for other, focus in self._with_first_frames(search.result()).items()
+            for some in _in_parts(self._with_first_frames(search.result()))
         )
-        plan.matches.update((pair, work.result()) for pair, work in ahead(started, 64 * self._workers))
+        for photo_id, some, work in ahead(started, 8 * self._crew.size):
+            plan.matches.update(((photo_id, other), matches) for other, matches in zip(some, work.result()))
         plan.placements.update((photo_id, work.result()) for photo_id, work in recognised.items())
+
+    def _start_matching(self, plan: Plan, photo_id: int, candidates: Candidates) -> Future[list[list[Match]]]:
+        partners = [(self._view(plan, other), focus) for other, focus in candidates.items()]
+        return self._crew.match(self._view(plan, photo_id), partners)
 
     def _with_first_frames(self, candidates: Candidates) -> Candidates:
         """A match with a copy or a later frame of a burst is no evidence, so its first frame is matched too."""
@@ -165,8 +165,8 @@ class Ingest:
 
     def _readings(self, arrivals: list[Arrival]) -> Iterator[Reading]:
         """Hash each file, and extract features from those whose content is new, well ahead of their turn."""
-        window = BATCH + 2 * self._workers
-        hashing = ((arrival, self._readers.submit(identify, arrival.path, arrival.file.stamp)) for arrival in arrivals)
+        window = BATCH + 2 * self._crew.size
+        hashing = ((arrival, self._crew.identify(arrival.path, arrival.file.stamp)) for arrival in arrivals)
         started = (self._start(arrival, digest.result()) for arrival, digest in ahead(hashing, 2 * window))
         for reading, work in ahead(started, window):
             yield reading._replace(outcome=work.result()) if work else reading
@@ -177,12 +177,8 @@ class Ingest:
         if arrival.digest not in (None, digest):
             return Reading(arrival, None, Refusal()), None
         if digest not in self._under_way and not photos.photo_with(self._store, digest):
-            self._under_way[digest] = self._readers.submit(self._read, arrival)
+            self._under_way[digest] = self._crew.read(arrival.path, arrival.file.stamp)
         return Reading(arrival, digest, None), self._under_way.get(digest)
-
-    def _read(self, arrival: Arrival) -> Features | Refusal:
-        with self._guard.reading(arrival.path):
-            return read(arrival.path, arrival.file.stamp, self._settings)
 
     def _blame_crashes(self, arrivals: Sequence[Arrival], record: Record) -> set[bytes]:
         by_path = {arrival.path: arrival for arrival in arrivals}
@@ -192,12 +188,16 @@ class Ingest:
         guilty = {path for path in sorted(set(suspects.values())) if crashes_alone(path, self._settings)}
         for path in guilty:
             with self._store.writing():
-                record(
-                    [by_path[path].file._replace(status="failed", photo_id=None, error="it crashes the decoder")], set()
-                )
+                record([by_path[path].file._replace(status="failed", photo_id=None, error=CRASHES)], set())
         for marker in suspects:
             marker.unlink(missing_ok=True)
         return guilty
+
+
+def _in_parts(candidates: Candidates) -> Iterator[Candidates]:
+    """Dealt out in turn, since the first take longest."""
+    items, parts = list(candidates.items()), math.ceil(len(candidates) / TOGETHER)
+    return (dict(items[first::parts]) for first in range(parts))
 
 
 def _file_of(reading: Reading, plan: Plan) -> File | None:

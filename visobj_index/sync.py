@@ -19,7 +19,15 @@ OnProgress = Callable[[Progress], None]
 class Sync:
     """One run of `add`."""
 
-    def __init__(self, parts: Parts, settings: Settings, workers: int | None, progress: OnProgress | None) -> None:
+    def __init__(
+        self,
+        parts: Parts,
+        settings: Settings,
+        workers: int | None,
+        progress: OnProgress | None,
+        scheduler: str | None = None,
+    ) -> None:
+        self._scheduler = scheduler
         self._parts, self._store, self._settings, self._workers = parts, parts.store, settings, workers
         self._on_progress = progress or (lambda _: None)
         self._done = self._total = 0
@@ -48,8 +56,7 @@ class Sync:
         self._tell()
         from .ingest import Ingest
 
-        parts = self._parts
-        ingest = Ingest(self._store, parts.cache, parts.workspace, self._settings, self._workers, self._tell)
+        ingest = Ingest(self._parts, self._settings, self._workers, self._scheduler, self._tell)
         with closing(ingest.run(arrivals, self._record)) as batches:
             for count in batches:
                 self._done += count

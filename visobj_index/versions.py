@@ -1,5 +1,5 @@
 """The formats that an index records. Keypoints of different versions cannot be compared."""
 
-FEATURES = 1  # raise it whenever the same photo would give other keypoints
+FEATURES = 2  # raise it whenever the same photo would give other keypoints, or they are stored otherwise
 VOCABULARY = 1  # raise it with every new vocabulary.npz
 CONTOURS = 1  # raise it whenever the same pixels would give other parts or another model; `add` then renews them

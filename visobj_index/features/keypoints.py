@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..compiled import Array, helper, kernel
+from ..packing import pack, unpack
 
 SUBPIXELS = 16
 LONGEST_SIDE = 2**16 // SUBPIXELS  # of the working image
@@ -17,7 +18,7 @@ REACH_STEPS = 5
 SHAPE = np.dtype(
     [("x", "<u2"), ("y", "<u2"), *((name, "u1") for name in ("scale", "angle", "stretch", "axis", "reach"))]
 )
-CODE_BYTES, WORD_BYTES = 16, 3
+CODE_BYTES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,9 @@ class Keypoints:
     def __len__(self) -> int:
         return len(self.shapes)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Keypoints.from_bytes, (self.size, self.to_bytes())
+
     @cached_property
     def regions(self) -> Array:
         """(n, 6): x, y and the frame a, b, c, d."""
@@ -43,17 +47,22 @@ class Keypoints:
         )
 
     def to_bytes(self) -> bytes:
-        words = self.words.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :WORD_BYTES]
-        return self.codes.astype("<u8").tobytes() + self.shapes.tobytes() + words.tobytes()
+        """Their number, the codes, and the rest packed, with each y as the step from the last."""
+        shapes = self.shapes.copy()
+        shapes["y"][1:] = np.diff(self.shapes["y"])
+        return (
+            len(self).to_bytes(4, "little")
+            + self.codes.astype("<u8").tobytes()
+            + pack(shapes, self.words.astype("<u4"))
+        )
 
     @classmethod
     def from_bytes(cls, size: tuple[int, int], data: bytes) -> "Keypoints":
-        count = len(data) // (CODE_BYTES + SHAPE.itemsize + WORD_BYTES)
-        raw = np.frombuffer(bytearray(data), np.uint8)  # writable, or each kernel would compile a second time
-        codes, shapes, short_words = np.split(raw, [count * CODE_BYTES, count * (CODE_BYTES + SHAPE.itemsize)])
-        words = np.zeros((count, 4), np.uint8)
-        words[:, :WORD_BYTES] = short_words.reshape(count, WORD_BYTES)
-        return cls(size, shapes.view(SHAPE), codes.view("<u8").reshape(2, count), words.view("<u4").ravel())
+        count = int.from_bytes(data[:4], "little")
+        codes = np.frombuffer(data, "<u8", 2 * count, 4).reshape(2, count).copy()
+        shapes, words = unpack(data[4 + CODE_BYTES * count :], SHAPE, "<u4")
+        shapes["y"] = shapes["y"].cumsum(dtype=np.uint16)
+        return cls(size, shapes, codes, words)
 
 
 def pack_shapes(regions: Array, r: int) -> Array:

@@ -21,6 +21,10 @@ class View:
     keypoints: Keypoints
     thumbnail: bytes  # JPEG
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """It travels without what is cached, which is larger than the rest."""
+        return View, (self.size, self.keypoints, self.thumbnail)
+
     @cached_property
     def colours(self) -> Array:
         """The thumbnail as RGB."""

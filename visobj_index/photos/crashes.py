@@ -20,6 +20,7 @@ from ..workspace import Workspace
 from .reading import read
 
 _NO_CRASH = (0, 1, -signal.SIGINT, -signal.SIGTERM)
+CRASHES = "it crashes the decoder"
 TRIALS = 2  # one death may be someone's kill
 
 

@@ -20,6 +20,10 @@ MAX_PIXELS = 500_000_000
 RAW_ORIENTATIONS = {3: 3, 5: 8, 6: 6}  # LibRaw's to EXIF's
 
 
+class RawContent(bytes):
+    """That of a file with the suffix of a RAW format."""
+
+
 class _OwnLimit:
     """Pillow's guard is global and refuses 200 MP phone photos. Ours stands in for it, but only while we decode."""
 
@@ -52,7 +56,8 @@ def opened(source: Source) -> Iterator[tuple[IO[bytes], Image.Image, tuple[int, 
             if isinstance(source, bytes)
             else stack.enter_context(open(os.path.expanduser(source), "rb"))
         )
-        if not isinstance(source, bytes) and is_raw(os.fspath(source)) and not _is_ordinary(file):
+        named_raw = isinstance(source, RawContent) if isinstance(source, bytes) else is_raw(os.fspath(source))
+        if named_raw and not _is_ordinary(file):
             image, size = _raw_preview(file)
         else:
             image = _by_content(file)

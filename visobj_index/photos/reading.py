@@ -2,12 +2,15 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..errors import MissingExtra, UnreadableImage
 from ..extraction import Features, extract
 from ..settings import Settings
 from .decode import decode
+from .formats import is_raw
+from .opening import RawContent, Source
 from .walk import Stamp, stamp_of
 
 MAX_BYTES = 4 * 2**30
@@ -36,17 +39,32 @@ def identify(path: bytes, stamp: Stamp) -> bytes | Refusal:
     return digest if _is_still(path, stamp) else Refusal()
 
 
-def read(path: bytes, stamp: Stamp, settings: Settings) -> Features | Refusal:
-    outcome: Features | Refusal
+def read(
+    path: bytes, stamp: Stamp, settings: Settings, elsewhere: Callable[..., Features | Refusal] | None = None
+) -> Features | Refusal:
+    """`elsewhere` calls a function on a machine that may not have the file."""
+    if not elsewhere:
+        outcome = _features_of(os.fsdecode(path), settings)
+    else:
+        try:
+            with open(path, "rb") as file:
+                content = RawContent(file.read()) if is_raw(path) else file.read()
+        except OSError as error:
+            outcome = Refusal("failed", error.strerror, "always")
+        else:
+            outcome = elsewhere(_features_of, content, settings)
+    return outcome if _is_still(path, stamp) else Refusal()
+
+
+def _features_of(source: Source, settings: Settings) -> Features | Refusal:
     try:
-        picture = decode(os.fsdecode(path), settings.side)
-        outcome = Refusal("drawn") if picture.drawn_by_us else extract(picture, settings)
+        picture = decode(source, settings.side)
+        return Refusal("drawn") if picture.drawn_by_us else extract(picture, settings)
     except MissingExtra as error:
-        outcome = Refusal("failed", str(error), error.extra)
+        return Refusal("failed", str(error), error.extra)
     except UnreadableImage as error:
         passing = isinstance(error.__cause__, MemoryError) or getattr(error.__cause__, "errno", None)
-        outcome = Refusal("failed", str(error), "always" if passing else None)
-    return outcome if _is_still(path, stamp) else Refusal()
+        return Refusal("failed", str(error), "always" if passing else None)
 
 
 def _is_still(path: bytes, stamp: Stamp) -> bool:

@@ -1,6 +1,6 @@
 """Posting lists by word. A posting has a 64-bit signature (Hamming embedding) and its keypoint's place."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +14,11 @@ MAX_DISTANCE = 16  # differing bits of 64
 BUDGET = 3000  # postings read for one keypoint, however large the index: this keeps the cost of a search flat
 HITS_KEPT = 24  # for one keypoint
 AHEAD = 8  # lists
+POSTING_BYTES = 14
 
 
 class Postings(NamedTuple):
-    """The lists of some photos, as views of one buffer. A photo's slot is its position among them."""
+    """The lists of some photos. A photo's slot is its position among them."""
 
     signatures: Array  # uint64
     places: Array  # uint32
@@ -35,23 +36,25 @@ class Hits(NamedTuple):
         return Hits(*(column[chosen] for column in self))
 
 
-def size_in_bytes(count: int) -> int:
-    return 14 * count + 4 * (WORDS + 1)
+def postings_in(buffer: Array, lengths: Array) -> Postings:
+    """`lengths` are those of the lists."""
+    count, starts = len(buffer) // POSTING_BYTES, np.zeros(WORDS + 1, np.uint32)
+    np.cumsum(lengths, out=starts[1:])
+    signatures, places, slots = np.split(buffer, [8 * count, 12 * count])
+    return Postings(signatures.view("<u8"), places.view("<u4"), starts, slots.view("<u2"))
 
 
-def postings_in(buffer: Array) -> Postings:
-    count = (len(buffer) - size_in_bytes(0)) // 14
-    signatures, places, starts, slots = np.split(buffer, [8 * count, 12 * count, len(buffer) - 2 * count])
-    return Postings(signatures.view("<u8"), places.view("<u4"), starts.view("<u4"), slots.view("<u2"))
+def lengths_of(photos: Iterable[Keypoints]) -> Array:
+    lengths = np.zeros(WORDS, np.uint32)
+    for keypoints in photos:
+        np.add.at(lengths, keypoints.words, np.uint32(1))
+    return lengths
 
 
-def fill(postings: Postings, photos: Callable[[], Iterable[Keypoints]]) -> None:
-    """Sort keypoints into zeroed lists. The photos are read twice, so that only one is in memory at a time."""
-    for keypoints in photos():
-        np.add.at(postings.starts[1:], keypoints.words, np.uint32(1))
-    np.cumsum(postings.starts, out=postings.starts)
+def fill(postings: Postings, photos: Iterable[Keypoints]) -> None:
+    """Sort keypoints into their lists, with one photo in memory at a time."""
     ends = postings.starts.copy()
-    for slot, keypoints in enumerate(photos()):
+    for slot, keypoints in enumerate(photos):
         _append(postings, ends, slot, keypoints.words, keypoints.codes[0], pack_places(keypoints))
 
 
@@ -70,7 +73,9 @@ class InvertedFile:
         """Each part comes with the number of its photos."""
         self._parts = [postings for postings, _ in parts]
         self._first_slots = np.cumsum([0, *(photos for _, photos in parts)]).tolist()
-        self._lengths = np.diff(sum(postings.starts.astype(np.int64) for postings in self._parts)).astype(np.int32)
+        self._lengths = np.diff(
+            sum(postings.starts for postings in self._parts)
+        )  # the sum may wrap around, and its steps are still right
 
     def search(self, signatures: Array, probes: Array, below: int) -> Hits:
         """The nearest postings of each keypoint, among the photos in slots under `below`."""

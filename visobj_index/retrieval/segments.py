@@ -1,4 +1,7 @@
-"""A segment's files: posting lists, a forest, a table of parts, and their seals. They never change once written."""
+"""A segment's files: posting lists and their lengths, a forest, a table of parts, and their seals.
+
+They never change once written.
+"""
 
 import os
 import secrets
@@ -12,10 +15,11 @@ import numpy as np
 from .. import versions
 from ..compiled import Array
 from ..features.keypoints import Keypoints
+from ..packing import pack, unpack
 from .candidates import Segment
 from .feature_table import CELLS, COLUMNS, Table
 from .forest import open_forest, write_forest
-from .inverted_file import fill, postings_in, size_in_bytes
+from .inverted_file import POSTING_BYTES, fill, lengths_of, postings_in
 
 Summaries = tuple[Array, Array, Array]  # the photos' ids, keypoint counts and vectors
 Photos = Callable[[], Iterable[Keypoints]]
@@ -28,25 +32,26 @@ class Files(NamedTuple):
     seal: str
 
 
-KEYPOINT_FILES = Files((".lists", ".forest"), ".seal")
+KEYPOINT_FILES = Files((".lists", ".lengths", ".forest"), ".seal")
 # Apart from the rest, since photos may get their parts after their segment was written.
 TABLE_FILES = Files((f".table{versions.CONTOURS}",), ".table-seal")
 SUFFIXES = (*KEYPOINT_FILES.data, KEYPOINT_FILES.seal, ".table*")
 
 
 def in_memory(summaries: Summaries, photos: Photos) -> Segment:
-    postings = postings_in(np.zeros(size_in_bytes(int(summaries[1].sum())), np.uint8))
-    fill(postings, photos)
+    postings = postings_in(np.empty(POSTING_BYTES * summaries[1].sum(), np.uint8), lengths_of(photos()))
+    fill(postings, photos())
     return Segment(*summaries, postings, None)
 
 
 def write_segment(stem: Path, summaries: Summaries, photos: Photos) -> None:
-    with _drafts(stem, KEYPOINT_FILES) as (lists, forest):
+    with _drafts(stem, KEYPOINT_FILES) as (lists, packed_lengths, forest):
+        packed_lengths.write_bytes(pack(lengths := lengths_of(photos())))
         with lists.open("wb") as file:  # real zeros: filling a sparse mapped file on a full disk would kill the process
-            for left in range(size_in_bytes(int(summaries[1].sum())), 0, -(2**20)):
+            for left in range(POSTING_BYTES * int(summaries[1].sum()) + 1, 0, -(2**20)):  # no empty file can be mapped
                 file.write(bytes(min(left, 2**20)))
         mapped = np.memmap(lists, np.uint8, "r+")
-        fill(postings_in(np.asarray(mapped)), photos)
+        fill(postings_in(np.asarray(mapped)[:-1], lengths), photos())
         mapped.flush()
         del mapped
         write_forest(forest, summaries[2])
@@ -69,7 +74,8 @@ def seal_of(stem: Path, files: Files = KEYPOINT_FILES) -> bytes | None:
 
 
 def open_segment(stem: Path, summaries: Summaries) -> Segment:
-    postings = postings_in(_mapped(stem.with_suffix(".lists")))
+    (lengths,) = unpack(stem.with_suffix(".lengths").read_bytes(), "<u4")
+    postings = postings_in(_mapped(stem.with_suffix(".lists"))[:-1], lengths)
     return Segment(*summaries, postings, open_forest(stem.with_suffix(".forest")))
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from ..errors import NoIndex, VisobjError
+from . import repacking
 
 POLL_SECONDS = 0.002  # a waiting writer asks this often, so that it finds the gap between another's batches
 READERS_SECONDS = 30
@@ -155,6 +156,7 @@ class Store:
             self._when_free("pragma journal_mode = wal")  # so that readers never wait for the writer
         if version < len(scripts):
             with self.writing():
+                repacking.register(self.db.conn)
                 for script in scripts[self._schema_version() :]:  # another process may have been first
                     self.db.executescript(script)
                 self.set_meta("schema_version", len(scripts))

@@ -7,7 +7,10 @@ import numpy as np
 
 from ..compiled import Array
 from ..matching.verification import Match
+from ..packing import pack, unpack
 from .database import CHOSEN, Store, among
+
+SMALL_STEP = 128  # added to each, so that those to either side of 0 have the same upper byte
 
 
 class Region(NamedTuple):
@@ -72,15 +75,22 @@ def map_from(data: bytes) -> Array:
     return np.frombuffer(data, "<f4").reshape(3, 3).astype(float)
 
 
+def pairs_bytes(pairs: Array) -> bytes:
+    """As steps from row to row, which are small in both photos: both count their keypoints from the top."""
+    steps = np.diff(pairs.astype("<i2"), axis=0, prepend=np.int16(0)) + np.int16(SMALL_STEP)
+    return pack(steps.view("<u4").ravel())
+
+
 def pairs_from(data: bytes, side: int) -> Array:
     """The keypoints of that side come first."""
-    return np.frombuffer(data, "<u2").reshape(-1, 2)[:, :: -1 if side else 1].astype(np.int64, order="C")
+    steps = unpack(data, "<u4")[0].view("<i2").reshape(-1, 2)[:, :: -1 if side else 1]
+    return np.subtract(steps, SMALL_STEP, dtype=np.int64, order="C").cumsum(axis=0)
 
 
 def put_fragment(store: Store, photos: tuple[int, int], outlines: tuple[Array, Array], match: Match) -> None:
     fragment_id = store.insert(
         "insert into visobj_fragments (homography, inliers) values (?, ?)",
-        *(match.homography.astype("<f4").tobytes(), match.pairs.astype("<u2").tobytes()),
+        *(match.homography.astype("<f4").tobytes(), pairs_bytes(match.pairs)),
     )
     store.run_many(
         "insert into visobj_regions (photo_id, fragment_id, side, other_photo, support, outline)"

@@ -1,5 +1,13 @@
--- The faces of a solid thing. The rules have changed too, so what is derived is worked out again at the next opening.
+-- Packed keypoints and inliers, and the faces of a solid thing.
+-- The rules have changed too, so what is derived is worked out again at the next opening.
 insert or replace into visobj_meta select 'underived', 'true' from visobj_meta where key = 'settings';
+
+-- Features 2 are the same keypoints, packed. An older release that is still running sees the number, and stops.
+update visobj_keypoints set data = visobj_packed_keypoints(data);
+update visobj_examples set keypoints = visobj_packed_keypoints(keypoints);
+update visobj_fragments set inliers = visobj_packed_inliers(inliers);
+update visobj_contents set features_version = 2 where features_version = 1;
+update visobj_meta set value = '2' where key = 'features_version' and value = '1';
 
 alter table visobj_identities add column face_of integer;  -- the object that users see this group as
 create index visobj_identities_faces on visobj_identities (face_of) where face_of;

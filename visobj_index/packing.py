@@ -1,0 +1,26 @@
+"""Storing arrays of small numbers in little more than their entropy, and reading them back quickly."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+
+def pack(*columns: NDArray[Any]) -> bytes:
+    """Arrays of one length: the first byte of every item, then the second. Each such plane has a code of its own."""
+    packer, blocks = zlib.compressobj(wbits=-15, memLevel=9, strategy=zlib.Z_RLE), list[bytes]()
+    for column in columns:
+        for plane in np.ascontiguousarray(column).view(np.uint8).reshape(-1, column.itemsize).T:
+            blocks += packer.compress(plane.tobytes()), packer.flush(zlib.Z_BLOCK)
+    return b"".join([*blocks, packer.flush()])
+
+
+def unpack(data: bytes, *dtypes: DTypeLike) -> list[NDArray[Any]]:
+    """The arrays are writable, or each kernel would compile a second time."""
+    widths, columns = [np.dtype(dtype).itemsize for dtype in dtypes], []
+    planes = np.frombuffer(zlib.decompress(data, -15), np.uint8).reshape(sum(widths), -1)
+    for dtype, width in zip(dtypes, widths):
+        columns.append(planes[:width].T.copy().reshape(-1).view(dtype))
+        planes = planes[width:]
+    return columns

@@ -5,7 +5,7 @@
 Every background is distinct. A third of the photos hold things: three very common ones, and a long tail in which a
 thing is the likelier to come again the more often it has come. One shot in twenty is a burst. Spread evenly through
 any collection are the same 300 probes: five photos each of 60 small things. FOLDER gets `photos/`, a thousand to a
-subfolder, and `truth.json`. A photo takes about 90 KB.
+subfolder, and `truth.json`. A photo takes about 105 KB.
 """
 
 import argparse
@@ -25,6 +25,7 @@ from visobj_index.scenes import make_thing
 
 SIZE = (800, 600)
 PROBED, PROBE_PHOTOS = 60, 5  # the things from 0 on
+PROBES = PROBED * PROBE_PHOTOS
 COMMON = {PROBED: 0.02, PROBED + 1: 0.01, PROBED + 2: 0.005}  # each with its share of the shots
 TAIL, NOVEL = 0.3, 0.2  # of the shots, those with a thing of the tail; of those, with a new one
 BURSTS = 0.05
@@ -38,7 +39,7 @@ class Shot(NamedTuple):
 
 
 def fillers():
-    rng, seen, seed = default_rng(1), [], PROBED * PROBE_PHOTOS
+    rng, seen, seed = default_rng(1), [], PROBES
     novel = max(COMMON) + 1
     while True:
         things = [thing for thing, share in COMMON.items() if rng.random() < share]
@@ -51,7 +52,7 @@ def fillers():
 
 
 def plan(count):
-    probes = {seed * count // (PROBED * PROBE_PHOTOS): seed for seed in range(PROBED * PROBE_PHOTOS)}
+    probes = {seed * count // PROBES: seed for seed in range(PROBES)}
     rest = fillers()
     return [Shot(probes[n], (probes[n] % PROBED,)) if n in probes else next(rest) for n in range(count)]
 

@@ -1,8 +1,11 @@
 """What the benchmarks share."""
 
 import json
+import subprocess
 import sys
+import time
 from pathlib import Path
+from statistics import median
 
 from score import DATASETS
 
@@ -19,3 +22,20 @@ def truth_of(name):
 
 def report(**figures):
     print(json.dumps({key: round(v, 3) if isinstance(v, float) else v for key, v in figures.items()}), flush=True)
+
+
+def timed(call, *arguments, **options):
+    start = time.perf_counter()
+    call(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def command(*arguments, times=5, **options):
+    """The median of the whole process, in seconds."""
+    words = list(map(str, arguments))
+    return median(timed(subprocess.run, words, check=True, capture_output=True, **options) for _ in range(times))
+
+
+def in_ms(seconds):
+    ordered = sorted(seconds)
+    return {"median_ms": 1000 * median(ordered), "p95_ms": 1000 * ordered[len(ordered) * 95 // 100]}

@@ -170,3 +170,10 @@ def test_the_most_telling_come_first_with_a_whole_view_as_cover(index, photos):
     assert (first.photos, first.occasions, second.photos, second.occasions) == (4, 4, 6, 1)
     (cover,) = (one for one in index.sightings(first.object_id) if one.photo_id == first.cover_photo_id)
     assert (Path(cover.path).name, cover.polygon) == (names[2], first.cover_polygon)
+
+
+def test_small_things_of_one_design_stay_apart(index, photos):
+    meters = (1, 7, 13, 19, 25, 31)
+    names = save(photos, [somewhere(n, meters[n // 4], 150) for n in range(24)])
+    index.add(photos)
+    assert seen(index) == [names[first : first + 4] for first in range(0, 24, 4)]

@@ -20,6 +20,7 @@ RICH_BINDING, RICH = (
 )  # the same and places, where that is less: the views of a richly textured thing differ more
 PRINT_BINDING = 0.75
 CHANCE = 30  # places by which good matches of one thing differ anyway; so among faint ones, every link binds
+OUTDONE = 0.4  # of the second best support at either end: with two matches so much better, this is a look-alike
 LEAST_BINDING = 2  # support
 HANGING = 0.35  # of its anchor's standard
 CERTAIN = 100  # support. A link with this much, that is also as good as any its ends have, counts in full
@@ -45,7 +46,7 @@ def settle_ties(evidence: Evidence) -> None:
         regraded |= ties.settle_standards(store, moved | near | ties.anchored_on(store, near))
         changes.sources |= regraded
         dirty |= moved | regraded
-        neighbours = {other for some in _chunks(regraded) for other in _unsettled_neighbours(evidence, some)}
+        neighbours = {other for some in _chunks(regraded | moved) for other in _unsettled_neighbours(evidence, some)}
         for some in _chunks(dirty | neighbours):
             rebound = _settle_bound(evidence, some)
             dirty |= rebound
@@ -88,7 +89,7 @@ def _binds(one: Node, other: Node, support: float, settings: Settings) -> bool:
     standard = max(one.standard, other.standard)
     if one.is_print and other.is_print:  # all pages look alike, and any two share some words
         return support >= max(LEAST_BINDING, PRINT_BINDING * standard)
-    return support >= binding_support(standard)
+    return support >= max(binding_support(standard), OUTDONE * max(one.runner_up, other.runner_up))
 
 
 def binding_support(standard: float) -> float:

@@ -13,6 +13,7 @@ class Node(NamedTuple):
     prototype_id: int
     fragments: int
     support: float  # of its lead
+    runner_up: float
     overlay: bool
     is_print: bool
     anchor: int

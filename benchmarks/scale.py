@@ -1,0 +1,115 @@
+"""How time, memory, disk and recall go as a collection grows.
+
+    python benchmarks/scale.py FOLDER [--photos 50000]
+
+It generates two collections in FOLDER (see collection.py), of 1,000 photos and of that many, and indexes each with one
+`visobj add`. Linux only. 50,000 photos take 11 GB and most of an hour.
+"""
+
+import argparse
+import os
+import shutil
+import sqlite3
+import subprocess
+import time
+from collections import Counter, defaultdict
+from contextlib import closing, suppress
+from pathlib import Path
+
+import collection
+import interfaces
+import numpy as np
+from common import VISOBJ, in_ms, report, timed
+from score import DATASETS, Product, discover, shape, thing_under
+
+from visobj_index import Index
+
+SMALL = 1000
+WINDOW = 1024  # photos over which a cost is taken: each such run holds the same merges of small segments
+SINGLY, QUERIES = 40, 40
+
+
+def sample(process, db):
+    """The photos so far, the seconds on the clock and of the processors, and the megabytes that are not mapped."""
+    with closing(sqlite3.connect(f"{db.as_uri()}?mode=ro", uri=True)) as connection:
+        (photos,) = connection.execute("select coalesce(max(photo_id), 0) from visobj_contents").fetchone()
+    ticks = sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]))
+    own = Path(f"/proc/{process.pid}/status").read_text().split("RssAnon:")[1].split()[0]
+    return photos, time.perf_counter(), ticks / os.sysconf("SC_CLK_TCK"), int(own) / 1000
+
+
+def ingest(db, folder):
+    db.parent.mkdir()
+    samples, told, start = [], 0, time.perf_counter()
+    with subprocess.Popen([VISOBJ, "add", db, folder], stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(sqlite3.OperationalError, IndexError):  # before the index is there, and as the process ends
+                samples.append(sample(process, db))
+            if samples and samples[-1][0] >= (told + 1.5) * WINDOW:
+                report_window(np.array(samples), (told := told + 1) * WINDOW)
+            time.sleep(0.25)
+    count, seconds = samples[-1][0], time.perf_counter() - start
+    if count > 2 * WINDOW:
+        report_window(np.array(samples), count - WINDOW // 2)
+    stored = sum(path.stat().st_size for path in db.parent.rglob("*") if path.is_file())
+    peak = max(one[3] for one in samples)
+    report(ingested=count, photos_per_s=count / seconds, own_mb=peak, kb_per_photo=stored / count / 1000)
+
+
+def report_window(samples, middle):
+    photos, clock, processors, own = samples.T
+    firsts, ends = np.unique(photos, return_index=True)[1], (middle - WINDOW // 2, middle + WINDOW // 2)
+    wall, cpu = (np.diff(np.interp(ends, photos[firsts], one[firsts]))[0] for one in (clock, processors))
+    within = own[(photos >= ends[0]) & (photos <= ends[1])]
+    report(around=middle, ms=1000 * wall / WINDOW, cpu_ms=1000 * cpu / WINDOW, own_mb=within.max())
+
+
+def accuracy(db, truth):
+    (system := Product(db.parent)).db = db
+    objects = defaultdict(list)
+    for object_id, name, polygon in system.sightings():
+        things = truth["photos"][name]["things"]
+        at = thing_under(shape(polygon), things)
+        objects[object_id].append((None if at is None else things[at]["label"], name))
+    best = Counter()
+    for seen in objects.values():
+        label = Counter(label for label, _ in seen).most_common(1)[0][0]
+        if label in range(collection.PROBED):
+            best[label] = max(best[label], len({name for found, name in seen if found == label}))
+    probed = best.total() / collection.PROBES
+    report(photos=len(truth["photos"]), recall_of_probes=probed, **discover(system, None, truth))
+
+
+def new_photos(folder, count, first_seed):
+    """With the things of the collection's first shots, on backgrounds that it does not have."""
+    shots = [shot for shot in collection.plan(SMALL) if not shot.frame and shot.seed >= collection.PROBES][:count]
+    for number, shot in enumerate(shots):
+        collection.write(folder, number, shot._replace(seed=first_seed + number))
+    return sorted(folder.glob("*/*.jpg"))
+
+
+def single_adds(db, paths):
+    with Index(db) as index:
+        photos, (_, *seconds) = index.status().photos, [timed(index.add, path) for path in paths]
+        report(photos=photos, interface="library", feature="add one", **in_ms(seconds))
+
+
+def main(folder, count):
+    real = sorted((DATASETS / "grocery" / "photos").glob("*"))[::6][:QUERIES]
+    asked = [*new_photos(folder / "asked", QUERIES, 10**7), *real]
+    late = new_photos(folder / "late", SINGLY, 2 * 10**7)
+    for size in (SMALL, count):
+        truth, db = collection.make(folder / str(size), size), folder / f"index-{size}" / "photos.db"
+        shutil.rmtree(db.parent, ignore_errors=True)
+        ingest(db, folder / str(size) / "photos")
+        accuracy(db, truth)
+        interfaces.measure(db, asked)
+        single_adds(db, late)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--photos", type=int, default=50_000)
+    arguments = parser.parse_args()
+    main(arguments.folder.resolve(), arguments.photos)

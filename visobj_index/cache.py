@@ -20,7 +20,7 @@ from .retrieval.feature_table import Table, make_table
 from .settings import Settings
 from .store import configuration, contours, examples, photos, untraced
 from .store.database import Store
-from .store.photos import SegmentRow
+from .store.photos import PackedView, SegmentRow
 from .workspace import Workspace
 
 TAIL = 128  # photos in a new segment
@@ -51,6 +51,10 @@ class Cache:
         if len(self._views) > VIEWS_KEPT:
             self._views.popitem(last=False)
         return view
+
+    def view_in_passing(self, photo_id: int) -> View | PackedView:
+        """Most candidates match nothing, and would only push out the views that are needed again."""
+        return self._views.get(photo_id) or photos.packed_view_of(self._store, photo_id)
 
     def retriever(self, settings: Settings, newcomers: Mapping[int, Features] | None = None) -> Retriever:
         """Over the stored photos, and some that are about to be stored."""

@@ -14,14 +14,18 @@ from .photos.crashes import CRASHES, CrashGuard, crashes_alone
 from .photos.reading import Refusal, identify, read
 from .photos.walk import Stamp
 from .settings import Settings
+from .store.photos import PackedView
 from .workers import pool
 
 MOST_SENT = 64 * 2**20  # bytes; a larger file is read here
-Partners = Sequence[tuple[View, Array | None]]  # each with the keypoints to start from
+Partners = Sequence[tuple[View | PackedView, Array | None]]  # each with the keypoints to start from
 
 
 def match_each(view: View, partners: Partners, settings: Settings) -> list[list[Match]]:
-    return [match_views(view, other, settings, focus) for other, focus in partners]
+    return [
+        match_views(view, other.unpacked() if isinstance(other, PackedView) else other, settings, focus)
+        for other, focus in partners
+    ]
 
 
 class Crew:

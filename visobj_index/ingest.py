@@ -142,7 +142,10 @@ class Ingest:
         plan.placements.update((photo_id, work.result()) for photo_id, work in recognised.items())
 
     def _start_matching(self, plan: Plan, photo_id: int, candidates: Candidates) -> Future[list[list[Match]]]:
-        partners = [(self._view(plan, other), focus) for other, focus in candidates.items()]
+        partners = [
+            (plan.newcomers[other].view if other in plan.newcomers else self._cache.view_in_passing(other), focus)
+            for other, focus in candidates.items()
+        ]
         return self._crew.match(self._view(plan, photo_id), partners)
 
     def _with_first_frames(self, candidates: Candidates) -> Candidates:

@@ -12,10 +12,11 @@ import numpy as np
 from ..compiled import Array
 from ..matching.carrying import carry
 from ..matching.homography import project
-from ..polygons import Polygons, area, clip, consensus, hull, inside, share_within
+from ..polygons import Polygons, area, clip, common_area, consensus, hull, inside, share_within
 from ..store import fragments, places, prototypes
 from ..store.examples import Placement
 from ..store.fragments import outline_from
+from ..store.places import Source
 from ..store.prototypes import Prototype
 from .evidence import LEADING, VOTERS, End, Evidence
 from .sample import Traits
@@ -29,9 +30,12 @@ LEAST_INLIERS = 6
 LEAST_SUPPORT = 1.5
 SURE_SHARE = 0.2  # of the source's standard. A match with less may be a look-alike, unless the light says not
 CHANCE = 8  # places less, for a thing too small for its light to tell
+LEAST_REACH = 0.1, CHANCE  # the same two, for a match that the light may yet prove
 SAME_LIGHT, SPANNED = 0.55, 0.5
+WITHIN = 0.7  # of an outline
 TAKEN = 0.2  # of its inliers, in another object of like size
 OUTSHONE = 2  # times its support
+SEVERAL = 3  # objects
 TRIES = 3  # offers of one object
 LIKE_SIZE = 6
 SAME_PLACE = 0.3  # of the smaller outline
@@ -117,15 +121,44 @@ def _seen_twice(voters: list[End], otherwise: Array) -> Array:
 def reaches_from(evidence: Evidence, photo_id: int, known: list[Placement]) -> list[Reach]:
     """To the objects that the photo's fragments meet in other photos, scene-sized ones included, beside the known."""
     store, present, found = evidence.store, {None, *(one.object_id for one in known)}, []
-    sources = [row for row in places.sources_for(store, photo_id) if row[1].seen_as not in present]
-    for fragment_id, rows in groupby(sources, key=lambda row: row[0]):
-        end = evidence.end(fragments.region(store, photo_id, fragment_id))
-        for source in typical([row[1] for row in rows]):
+    sources = places.sources_for(store, photo_id, LEAST_REACH)
+    sources = _uncontested([one for one in sources if one.prototype.seen_as not in present])
+    for fragment_id, rows in groupby(sources, key=lambda one: one.fragment_id):
+        end, some = evidence.end(fragments.region(store, photo_id, fragment_id)), {one.prototype: one for one in rows}
+        for source in typical(list(some)):
+            if _is_explained(end, some[source], known):
+                continue
             landing = inside(outline_from(source.outline), end.landed)
             if (count := np.count_nonzero(landing)) >= LEAST_INLIERS:
                 points, support = end.points[landing], end.support * count / len(landing)
                 found.append(Reach(support, end, source, end.pairs[landing], points, hull(points)))
     return found
+
+
+def _is_of_its_size(source: Source) -> bool:
+    """Whether the fragment is no larger than the prototype: no match of a scene."""
+    return WITHIN * source.far_area < source.prototype.lead_area
+
+
+def _uncontested(sources: list[Source]) -> list[Source]:
+    """What matches several things about as well, and none of them fully, is one more that looks like them."""
+    best: dict[int | None, dict[int | None, float]] = defaultdict(dict)
+    for one in filter(_is_of_its_size, sources):
+        supports = best[one.place]
+        supports[one.prototype.seen_as] = max(one.support, supports.get(one.prototype.seen_as, 0))
+    return [
+        one
+        for one in sources
+        if not _is_of_its_size(one)
+        or one.support >= binding_support(one.prototype.standard)
+        or sum(support > one.support / OUTSHONE for support in best[one.place].values()) < SEVERAL
+    ]
+
+
+def _is_explained(end: End, source: Source, known: list[Placement]) -> bool:
+    """Whether a fragment just matches a known thing with one that looks like it. Outlines tell, and cost little."""
+    most = LIKE_SIZE * source.prototype.lead_area * end.area / source.far_area if _is_of_its_size(source) else 0
+    return any(area(one.outline) < most and common_area(end.outline, one.outline) > WITHIN * end.area for one in known)
 
 
 def grown(evidence: Evidence, photo_id: int, known: list[Placement], reaches: list[Reach]) -> list[Placement]:

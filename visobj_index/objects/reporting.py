@@ -7,6 +7,7 @@ from ..store import fragments, identities, places, repeats
 from ..store.database import Store
 from .evidence import Evidence
 from .faces import settle_faces
+from .growth import LEAST_REACH
 from .sightings import derive_places
 
 
@@ -14,7 +15,8 @@ def settle_sightings(evidence: Evidence) -> None:
     store, changes = evidence.store, evidence.changes
     dirty = changes.photos | set(fragments.matched_photos(store, changes.bereft))
     if evidence.settings.rules != "paper":
-        dirty |= places.photos_lacking(store, changes.sources | changes.reshaped)
+        # The standard of a source may have changed, so all its fragments count.
+        dirty |= places.photos_lacking(store, changes.sources) | places.photos_lacking(store, changes.reshaped, LEAST_REACH)
     was_seen = {object_id: places.is_seen(store, object_id) for object_id in changes.former_kinds}
     altered, before = set(changes.summaries), dict[int, set[int]]()
     _derive(evidence, dirty, before, was_seen, altered)

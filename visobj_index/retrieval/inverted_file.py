@@ -1,11 +1,12 @@
 """Posting lists by word. A posting has a 64-bit signature (Hamming embedding) and its keypoint's place."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import Array, kernel, popcount, prefetch
+from ..compiled import Array, helper, kernel, popcount, prefetch
 from ..features.keypoints import Keypoints
 from .topology import pack_places
 from .vocabulary import WORDS
@@ -15,6 +16,8 @@ BUDGET = 3000  # postings read for one keypoint, however large the index: this k
 HITS_KEPT = 24  # for one keypoint
 AHEAD = 8  # lists
 POSTING_BYTES = 14
+ALL_SLOTS = 2**16
+RUN = 8  # words
 
 
 class Postings(NamedTuple):
@@ -34,6 +37,13 @@ class Hits(NamedTuple):
 
     def where(self, chosen: Array) -> "Hits":
         return Hits(*(column[chosen] for column in self))
+
+
+class Tally(NamedTuple):
+    """What a scan has found so far, for each keypoint."""
+
+    limits: Array  # the greatest distance that can still be among its nearest
+    counts: Array  # its hits at each distance, and last all those within the limit
 
 
 def postings_in(buffer: Array, lengths: Array) -> Postings:
@@ -80,57 +90,95 @@ class InvertedFile:
     def search(self, signatures: Array, probes: Array, below: int) -> Hits:
         """The nearest postings of each keypoint, among the photos in slots under `below`."""
         keypoints, words, most = _within_budget(probes, self._lengths)
-        found, count = np.empty((most, 4), np.uint32), 0  # pages that stay unused cost nothing
-        for postings, first in zip(self._parts, self._first_slots):
-            count = _scan(postings, first, below, signatures, keypoints, words, found, count)
+        found, ends = np.empty((most, 4), np.uint32), [0]  # pages that stay unused cost nothing
+        tally = Tally(np.full(len(signatures), MAX_DISTANCE), np.zeros((len(signatures), MAX_DISTANCE + 2), np.int32))
+        for postings, (first, stop) in zip(self._parts, pairwise(self._first_slots)):
+            wanted = below - first if below < stop else ALL_SLOTS
+            ends.append(_scan(postings, wanted, signatures, keypoints, words, tally, found, ends[-1]))
+        count = 0
+        for postings, first, (start, end) in zip(self._parts, self._first_slots, pairwise(ends)):
+            count += _look_up(postings, first, tally.limits, found[start:end], found[count:])
         return Hits(*_nearest(found[:count], len(signatures)))
 
 
 @kernel
 def _within_budget(probes: Array, lengths: Array) -> tuple[Array, Array, int]:
-    """The keypoints and words to look up, and how many postings they hold. The commonest words drop out first."""
-    keypoints, words, count, total = np.empty(probes.size, np.uint32), np.empty(probes.size, np.uint32), 0, 0
+    """The keypoints and words to look up, and how many postings they hold. The commonest words drop out first.
+
+    They come nearly in the order of the words, so that the scan goes through memory once, from end to end.
+    """
+    chosen, runs, count, total = np.empty((probes.size, 2), np.uint32), np.zeros(WORDS // RUN + 1, np.uint32), 0, 0
     for i in range(len(probes)):
         left = BUDGET
         for rank in range(probes.shape[1]):
-            length = lengths[probes[i, rank]]
-            if 0 < length <= left:
-                keypoints[count], words[count] = i, probes[i, rank]
-                count, total, left = count + 1, total + length, left - length
-    return keypoints[:count], words[:count], total
+            word = probes[i, rank]
+            if 0 < lengths[word] <= left:
+                chosen[count, 0], chosen[count, 1] = i, word
+                count, total, left = count + 1, total + lengths[word], left - lengths[word]
+                runs[word // RUN + 1] += 1
+    for run in range(1, len(runs)):
+        runs[run] += runs[run - 1]
+    keypoints, words = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    for n in range(count):
+        run = chosen[n, 1] // RUN
+        keypoints[runs[run]], words[runs[run]] = chosen[n, 0], chosen[n, 1]
+        runs[run] += 1
+    return keypoints, words, total
 
 
 @kernel
 def _scan(
     postings: Postings,
-    first: int,
-    below: int,
+    wanted: int,
     signatures: Array,
     keypoints: Array,
     words: Array,
+    tally: Tally,
     found: Array,
     count: int,
 ) -> int:
-    stored, starts, last, before = postings.signatures, postings.starts, len(words) - 1, count
+    """Add rows of keypoint, nothing yet, posting and distance, for the slots under `wanted`."""
+    stored, starts, last = postings.signatures, postings.starts, len(words) - 1
     for n in range(len(words)):
-        # The lists lie all over memory, so waiting for each in turn would take most of the time.
-        prefetch(starts, words[min(n + 2 * AHEAD, last)])
+        # The lists lie far apart, so waiting for each in turn would take most of the time.
         coming = words[min(n + AHEAD, last)]
-        for line in range(starts[coming], min(starts[coming + 1], starts[coming] + 64), 8):
+        for line in range(starts[coming], min(starts[coming + 1], starts[coming] + 256), 8):
             prefetch(stored, line)
-        signature, at, end = signatures[keypoints[n]], np.uint64(starts[words[n]]), np.uint64(starts[words[n] + 1])
+        i, at, end = keypoints[n], np.uint64(starts[words[n]]), np.uint64(starts[words[n] + 1])
+        signature, limit = signatures[i], tally.limits[i]
         while at < end:
             distance = popcount(signature ^ stored[at])
-            if distance <= MAX_DISTANCE:
-                found[count, 0], found[count, 2], found[count, 3] = keypoints[n], at, distance
-                count += 1
+            if distance <= limit and (wanted == ALL_SLOTS or postings.slots[at] < wanted):
+                found[count, 0], found[count, 2], found[count, 3] = i, at, distance
+                count, limit = count + 1, _count_hit(tally, i, distance)
             at += np.uint64(1)
-    kept = before
-    for n in range(before, count):  # a loop of its own, in which these loads overlap
-        slot, place = first + postings.slots[found[n, 2]], postings.places[found[n, 2]]
-        found[kept, 0], found[kept, 1], found[kept, 2], found[kept, 3] = found[n, 0], slot, place, found[n, 3]
-        kept += slot < below
-    return kept
+    return count
+
+
+@helper
+def _count_hit(tally: Tally, i: int, distance: int) -> int:
+    """Once enough hits are nearer than the limit, those at the limit are of no use. Returns the new limit."""
+    counts, limit = tally.counts[i], tally.limits[i]
+    counts[distance] += 1
+    counts[-1] += 1
+    while counts[-1] - counts[limit] >= HITS_KEPT:
+        counts[-1] -= counts[limit]
+        limit -= 1
+    tally.limits[i] = limit
+    return limit
+
+
+@kernel
+def _look_up(postings: Postings, first: int, limits: Array, found: Array, kept: Array) -> int:
+    """Turn postings into slots and places, for the hits that are still near enough. Returns their number."""
+    count = 0
+    for n in range(len(found)):
+        i, at, distance = found[n, 0], found[n, 2], found[n, 3]
+        kept[count, 0], kept[count, 2], kept[count, 3] = i, at, distance
+        count += distance <= limits[i]
+    for n in range(count):  # a loop of its own, in which these loads overlap
+        kept[n, 1], kept[n, 2] = first + postings.slots[kept[n, 2]], postings.places[kept[n, 2]]
+    return count
 
 
 @kernel

@@ -54,13 +54,29 @@ def put_photo(store: Store, photo_id: int, digest: bytes, features: Features) ->
         put_parts(store, photo_id, features.contours)
 
 
-def view_of(store: Store, photo_id: int) -> View:
+class PackedView(NamedTuple):
+    """A view as it is stored. Any thread, or another machine, can unpack it."""
+
+    size: tuple[int, int]
+    working_size: tuple[int, int]
+    thumbnail: bytes
+    keypoints: bytes
+
+    def unpacked(self) -> View:
+        return View(self.size, Keypoints.from_bytes(self.working_size, self.keypoints), self.thumbnail)
+
+
+def packed_view_of(store: Store, photo_id: int) -> PackedView:
     (row,) = store.rows(
         "select photo.width, photo.height, working.width, working.height, thumbnail, data"
         " from visobj_keypoints as working join visobj_contents as photo using (photo_id) where photo_id = ?",
         photo_id,
     )
-    return View(row[:2], Keypoints.from_bytes(row[2:4], row[5]), row[4])
+    return PackedView(row[:2], row[2:4], *row[4:])
+
+
+def view_of(store: Store, photo_id: int) -> View:
+    return packed_view_of(store, photo_id).unpacked()
 
 
 def absent(store: Store) -> set[int]:

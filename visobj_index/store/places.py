@@ -33,6 +33,16 @@ class Place(NamedTuple):
         return hull(np.array(json.loads(self.polygon)))
 
 
+class Source(NamedTuple):
+    """A fragment of a photo, with a prototype of the other photo."""
+
+    fragment_id: int
+    place: int | None  # the fragment's own prototype
+    support: float
+    far_area: float  # of its region in the other photo
+    prototype: Prototype
+
+
 class Tally(NamedTuple):
     photos: int
     occasions: int
@@ -45,6 +55,10 @@ _IS_SOURCE = (
     "far.fragments > 1 and (select kind from visobj_identities"
     " where object_id = coalesce(nullif(max(far.verdict, 0), 0), far.owner, far.object_id)) = 'object'"
 )
+_FAR_AREA = (
+    "(select area from visobj_regions where photo_id = regions.other_photo and fragment_id = regions.fragment_id)"
+)
+_REACHES = "regions.support >= ? * far.standard - ?"
 _LACKS_IT = "not exists (select 1 from visobj_prototypes where object_id = far.object_id and photo_id = regions.{})"
 
 
@@ -91,27 +105,31 @@ def photos_with_places(store: Store, photos: Iterable[int]) -> set[int]:
     return set(store.column(f"{sql} and +kind = 'object' and not hidden", among(photos)))
 
 
-def sources_for(store: Store, photo_id: int) -> list[tuple[int, Prototype]]:
-    """Each fragment of a photo with each prototype, in the other photo, of an object that this one has none of."""
+def sources_for(store: Store, photo_id: int, least: tuple[float, float]) -> list[Source]:
+    """Each fragment of a photo with each prototype, in the other photo, of an object that this one has none of.
+
+    `least` is the support that a fragment needs: a share of the prototype's standard, less an allowance.
+    """
     rows = store.run(
-        f"select regions.fragment_id, {columns('far')} from visobj_regions as regions"
+        f"select regions.fragment_id, regions.prototype_id, regions.support, {_FAR_AREA}, {columns('far')} from visobj_regions as regions"
         " cross join visobj_prototypes as far on far.photo_id = other_photo"
         " where regions.photo_id = ? and nature != 'overlay' and far.object_id + 0"
+        f" and {_REACHES}"
         f" and {_LACKS_IT.format('photo_id')} and {_IS_SOURCE} and {BOTH_PRESENT} order by 1, far.lead",
-        photo_id,
+        *(photo_id, *least),
     )
-    return [(row[0], Prototype._make(row[1:])) for row in rows]
+    return [Source._make((*row[:4], Prototype._make(row[4:]))) for row in rows]
 
 
-def photos_lacking(store: Store, prototypes: Iterable[int]) -> set[int]:
+def photos_lacking(store: Store, prototypes: Iterable[int], least: tuple[float, float] = (0, 0)) -> set[int]:
     """The photos that these are sources for."""
     return set(
         store.column(
             "select other_photo from visobj_prototypes as far"
             " cross join visobj_regions as regions on regions.photo_id = far.photo_id"
             f" where far.prototype_id {CHOSEN} and far.object_id and {_IS_SOURCE}"
-            f" and {_LACKS_IT.format('other_photo')}",
-            among(prototypes),
+            f" and {_REACHES} and {_LACKS_IT.format('other_photo')}",
+            *(among(prototypes), *least),
         )
     )
 

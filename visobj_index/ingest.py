@@ -75,29 +75,32 @@ class Ingest:
             guilty = self._blame_crashes(arrivals, record)
             yield len(guilty)
             readings = self._readings([arrival for arrival in arrivals if arrival.path not in guilty])
-            while batch := list(islice(readings, BATCH)):
-                self._add(batch, record)
+            batch = list(islice(readings, BATCH))
+            while batch:
+                plan = self._plan(batch)
+                # Taking the next starts more reading, so the other cores have work while this thread writes.
+                following = list(islice(readings, BATCH))
+                self._add(batch, plan, record)
                 yield len(batch)
+                batch = following
 
     def _compiling(self, notice: str) -> None:
         self._notice(notice)
         if self._workers > 1 and not self._scheduler:
             compile_in_background()
 
-    def _add(self, batch: list[Reading], record: Record) -> None:
+    def _add(self, batch: list[Reading], plan: Plan, record: Record) -> None:
         # If another process adds photos meanwhile, the plan is void. Planning under the lock would starve all others.
         for tries_left in reversed(range(TRIES)):
-            with self._store.reading():
-                plan = self._plan(batch)
             with self._forgetting_on_failure(), self._store.writing():
-                if plan.state != photos.state(self._store):
-                    if tries_left:
-                        continue
+                if not tries_left and plan.state != photos.state(self._store):
                     plan = self._plan(batch)
-                self._write(plan)
-                record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
-                sealed = self._cache.seal_tail()
-            break
+                if plan.state == photos.state(self._store):
+                    self._write(plan)
+                    record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
+                    sealed = self._cache.seal_tail()
+                    break
+            plan = self._plan(batch)
         if sealed:
             self._cache.sweep()
         for reading in batch:
@@ -113,6 +116,10 @@ class Ingest:
             raise
 
     def _plan(self, batch: list[Reading]) -> Plan:
+        with self._store.reading():
+            return self._planned(batch)
+
+    def _planned(self, batch: list[Reading]) -> Plan:
         configuration.require(self._store, self._settings)
         plan, next_id = Plan(photos.state(self._store), {}, {}, {}, {}), photos.next_photo_id(self._store)
         for arrival, digest, outcome in batch:

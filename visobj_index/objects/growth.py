@@ -23,7 +23,7 @@ from .sample import Traits
 from .ties import binding_support
 
 OTHER_VIEWS = 6
-REACHING = 0.25  # the outline goes as far out as this share of the views do
+REACHING = 0.24  # the outline goes as far out as this share of the views do
 LEAST_SEEN_TWICE = 12  # inliers, for an outline of their own
 MOST_GAIN = 4  # times its own area; more is a map that has run wild
 LEAST_INLIERS = 6

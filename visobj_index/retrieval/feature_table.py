@@ -6,6 +6,7 @@ eight are crossed into one, and a query reads only the cells nearest to its own 
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from ..matching.model import LONGEST, SHORTEST, Model
 from ..matching.similarity import TOLERANCE, VALUE, WEIGHT, lfs
 
 FILED = 160  # of a photo's parts, the most salient
+AT_ONCE = 256  # photos whose parts are in memory as floats
 _TURNS, _CHROMAS = (112, 144), (116, 144)  # left, straight on or right; to either side of grey
 CUTS = {
     **dict.fromkeys((TURN_IN, TURN_OUT), _TURNS),
@@ -44,18 +46,26 @@ class Table(NamedTuple):
 
 
 def make_table(photos: Iterable[tuple[int, Contours]]) -> Table:
-    filed = [(photo_id, max(one.size), one.where(slice(FILED))) for photo_id, one in photos]
-    photo_ids, spans = (np.array([row[column] for row in filed], np.int64) for column in (0, 1))
-    slots = np.repeat(np.arange(len(filed), dtype=np.uint16), [len(one) for *_, one in filed])
-    features = np.concatenate([np.empty((0, LOCAL), np.uint8), *(one.features for *_, one in filed)])
-    ends = np.concatenate([np.empty((0, 2, 2), np.float32), *(one.ends for *_, one in filed)])
+    rest = iter(photos)
+    some = [_filed([]), *map(_filed, iter(lambda: list(islice(rest, AT_ONCE)), []))]
+    photo_ids, spans, counts, columns = (np.concatenate(pieces, axis=-1) for pieces in zip(*some))
+    slots, cells = np.repeat(np.arange(len(counts), dtype=np.uint16), counts), cells_of(columns.T)
+    order, starts = np.argsort(cells, kind="stable"), np.r_[0, np.bincount(cells, minlength=CELLS).cumsum()]
+    return Table(photo_ids, spans, starts.astype(np.int32), slots[order], columns.take(order, axis=1))
+
+
+def _filed(photos: list[tuple[int, Contours]]) -> tuple[Array, Array, Array, Array]:
+    """Their ids, spans and numbers of parts, and the columns of those parts."""
+    filed = [one.where(slice(FILED)) for _, one in photos]
+    rows = [(photo_id, max(one.size), len(parts)) for (photo_id, one), parts in zip(photos, filed)]
+    photo_ids, spans, counts = np.array(rows, np.int64).reshape(-1, 3).T
+    features = np.concatenate([np.empty((0, LOCAL), np.uint8), *(one.features for one in filed)])
+    ends = np.concatenate([np.empty((0, 2, 2), np.float32), *(one.ends for one in filed)])
     dx, dy = (ends[:, 1] - ends[:, 0]).T
-    place = ends.mean(axis=1).T * PLACE_STEPS / spans[slots]
+    place = ends.mean(axis=1).T * PLACE_STEPS / np.repeat(spans, counts)
     shape = np.rint([np.arctan2(dy, dx) * 128 / np.pi, LENGTH_STEPS * np.log2(np.hypot(dx, dy)).clip(0, 10.5)])
     columns = np.vstack([features.T, place.astype(np.uint8), shape.astype(np.int16).astype(np.uint8)])
-    cells = cells_of(features)
-    order, starts = np.argsort(cells, kind="stable"), np.r_[0, np.bincount(cells, minlength=CELLS).cumsum()]
-    return Table(photo_ids, spans, starts.astype(np.int32), slots[order], np.ascontiguousarray(columns[:, order]))
+    return photo_ids, spans, counts, columns
 
 
 def cells_of(features: Array) -> Array:

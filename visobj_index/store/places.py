@@ -111,7 +111,8 @@ def sources_for(store: Store, photo_id: int, least: tuple[float, float]) -> list
     `least` is the support that a fragment needs: a share of the prototype's standard, less an allowance.
     """
     rows = store.run(
-        f"select regions.fragment_id, regions.prototype_id, regions.support, {_FAR_AREA}, {columns('far')} from visobj_regions as regions"
+        f"select regions.fragment_id, regions.prototype_id, regions.support, {_FAR_AREA}, {columns('far')}"
+        " from visobj_regions as regions"
         " cross join visobj_prototypes as far on far.photo_id = other_photo"
         " where regions.photo_id = ? and nature != 'overlay' and far.object_id + 0"
         f" and {_REACHES}"

@@ -1,4 +1,4 @@
-"""The times that users wait for: ingest, queries at 1,000 photos, a watched folder of 2,000, and a rescan of 10,000.
+"""The times that users wait for, on real photos: every feature at 1,000, a watched folder, and a rescan of 10,000.
 
 python benchmarks/timings.py
 """
@@ -12,23 +12,11 @@ import time
 from pathlib import Path
 from statistics import median
 
-from common import VISOBJ, photos_of, report
+import interfaces
+from common import VISOBJ, command, photos_of, report
 from PIL import Image
-from score import DATASETS
 
 from visobj_index import Index
-from visobj_index.scenes import make_scene
-
-
-def timed(call, *arguments, **options):
-    start = time.perf_counter()
-    call(*arguments, **options)
-    return time.perf_counter() - start
-
-
-def command(*arguments, times=7):
-    """The median of the whole process, in seconds."""
-    return median(timed(subprocess.run, arguments, check=True, capture_output=True) for _ in range(times))
 
 
 def ingest(db, folder, paths):
@@ -39,14 +27,9 @@ def ingest(db, folder, paths):
     report(add=len(paths), photos_per_s=len(paths) / (time.perf_counter() - start), peak_mb=usage.ru_maxrss / 1000)
 
 
-def queries(db, images):
-    with Index(db) as index:
-        index.find(images[0])
-        for name, ask in (("contains", index.contains), ("find", index.find)):
-            times = sorted(1000 * timed(ask, image) for image in images)
-            report(library=name, median_ms=median(times), p95_ms=times[len(times) * 95 // 100])
-    for name, *rest in (("contains", images[0]), ("find", images[0]), ("objects",), ("show", "1"), ("status",)):
-        report(command=name, seconds=command(VISOBJ, name, db, *rest))
+def whole_index(db):
+    for name in ("check", "rebuild"):
+        report(photos=1000, interface="command", feature=name, seconds=command(VISOBJ, name, db, times=1))
 
 
 def cpu_seconds(process):
@@ -90,15 +73,10 @@ def main(scratch):
     folder.mkdir()
     command(VISOBJ, "demo", scratch / "demo", times=1)  # compiles the kernels
     asked = [path for path in clutter if Image.open(path).width == 1024][:40]
-    known = [path for path in clutter if path not in asked] + photos_of(
-        "ukbench", "drinks", "unrelated", "grocery", "logos", "shirts", "plain", "affine"
-    )
-    known += sorted((DATASETS / "paintings").glob("*/*.jpg"))
+    known = [path for path in clutter if path not in asked] + photos_of("ukbench", "drinks", "unrelated")
     ingest(db, folder, known[:1000])
-    queries(db, asked)
-    for number in range(2000 - len(known)):
-        make_scene(number, [number // 5]).image.save(scratch / f"scene-{number}.jpg")
-    ingest(db, folder, known[1000:] + sorted(scratch.glob("scene-*.jpg")))
+    interfaces.measure(db, asked)
+    whole_index(db)
     with Index(db) as index:
         in_objects = [path for path in asked if any(found.score > 0.7 for found in index.contains(path))]
     watch(db, folder, in_objects[:15], scratch)

@@ -1,5 +1,7 @@
 """How a command ends when it does not finish: with a message and no traceback."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -13,6 +15,8 @@ import click
 from ..errors import VisobjError
 from .output import printable
 
+GARBAGE = 100_000  # objects between collections. Loading numba makes many, and nearly all of them stay
+
 
 def _interrupt(number: int, _frame: object) -> NoReturn:
     raise KeyboardInterrupt(number)
@@ -22,6 +26,8 @@ def _interrupt(number: int, _frame: object) -> NoReturn:
 def ending_cleanly() -> Iterator[None]:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, _interrupt)
+    gc.set_threshold(GARBAGE)
+    atexit.register(gc.freeze)  # or Python would go through them all once more as it exits
     try:
         yield
     except VisobjError as error:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from .extraction import Features
-from .features.view import View
+from .features.view import Layout, View
 from .recognition import Enrolled
 from .retrieval import segments
 from .retrieval.candidates import Retriever, Segment
@@ -27,6 +27,7 @@ TAIL = 128  # photos in a new segment
 FAN_OUT = 4  # segments of one tier that merge into one of the next
 TOP_TIER = 3  # 8,192 photos. These never merge, so no add rewrites more than that
 VIEWS_KEPT = 400  # about 80 MB
+LAYOUTS_KEPT = 4000  # as much again
 _LAST = 2**63 - 1
 
 
@@ -40,6 +41,7 @@ class Cache:
 
     def forget(self) -> None:
         self._views: OrderedDict[int, View] = OrderedDict()
+        self._layouts: OrderedDict[int, Layout] = OrderedDict()
         self._segments: dict[str, tuple[bytes | None, Segment]] = {}
         self._retriever: tuple[object, Retriever] | None = None
         self._enrolled: Enrolled | None = None
@@ -51,6 +53,12 @@ class Cache:
         if len(self._views) > VIEWS_KEPT:
             self._views.popitem(last=False)
         return view
+
+    def layout(self, photo_id: int) -> Layout:
+        self._layouts[photo_id] = layout = self._layouts.pop(photo_id, None) or self.view(photo_id).layout
+        if len(self._layouts) > LAYOUTS_KEPT:
+            self._layouts.popitem(last=False)
+        return layout
 
     def view_in_passing(self, photo_id: int) -> View | PackedView:
         """Most candidates match nothing, and would only push out the views that are needed again."""

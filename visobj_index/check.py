@@ -60,7 +60,7 @@ def _differences(parts: Parts) -> Iterator[str]:
         fresh = Store(scratch, create=True)
         with fresh.writing():
             derived.copy_what_is_given(parts.store, fresh)
-            form_afresh(Evidence(fresh, stored.view, stored.settings), {})
+            form_afresh(Evidence(fresh, stored.view, stored.layout, stored.settings), {})
         for subject in derived.ACCOUNTS:
             found, expected = (derived.account(store, subject) for store in (parts.store, fresh))
             wrong = sorted({photo_id for photo_id, _ in found.items() ^ expected.items()})

@@ -23,7 +23,7 @@ from .results import (
 )
 from .roots import PathLike
 from .settings import Settings
-from .store import browsing, configuration, files, listing
+from .store import configuration, files, listing
 from .store.database import Store
 from .sync import OnProgress, Sync
 from .thumbnails import Thumbnails
@@ -258,8 +258,10 @@ class Index(Catalogue):
         return edited
 
     def _sweep_thumbnails(self) -> None:
+        from .store import photos
+
         with self._store.reading():
-            Thumbnails(self._parts.workspace).keep_only(browsing.digests(self._store))
+            Thumbnails(self._parts.workspace).keep_only(photos.digests(self._store).values())
 
     def _register(self, paths: roots.Paths, exclude: Sequence[str]) -> list[roots.Target]:
         configuration.require(self._store, self.settings)

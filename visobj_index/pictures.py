@@ -64,7 +64,7 @@ def picture(parts: Parts, photo_id: int, box: Sequence[float] | None, size: int)
     thumbnails.put(content.digest, variant, data)
     with store.reading():
         if not photos.photo_with(store, content.digest):  # it was forgotten meanwhile
-            thumbnails.keep_only(browsing.digests(store))
+            thumbnails.keep_only(photos.digests(store).values())
     return data
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +14,13 @@ from .keypoints import Keypoints
 THUMBNAIL_SHRINK = 6  # from the working image: about 170 x 128 px, and 4 KB
 THUMBNAIL_QUALITY = 60
 MONOCHROME = 3.0  # levels of 255 by which the colours of a grey or toned picture stray from what their light predicts
+
+
+class Layout(NamedTuple):
+    """The little of a view that most of the work on objects needs."""
+
+    size: tuple[int, int]
+    points: Array  # the keypoints, in pixels of the photo
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +51,10 @@ class View:
     def frame(self) -> Array:
         """The whole working image, as a polygon."""
         return hull(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.keypoints.size - 0.5)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.size, rescale(self.keypoints.regions[:, :2], self.keypoints.size, self.size).astype("f4"))
 
     def in_photo(self, outline: Array) -> Array:
         """From pixels of the working image to those of the photo."""

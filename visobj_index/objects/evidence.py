@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from ..compiled import Array
-from ..features.view import View
+from ..features.view import Layout, View
 from ..matching.homography import local_map
-from ..polygons import inside, rescale
+from ..polygons import inside
 from ..settings import Settings
 from ..store import fragments, identities
 from ..store.database import Store
@@ -22,13 +22,14 @@ from .paper import Box, Paper
 VOTERS = 8  # the best supported fragments of a prototype speak for it
 LEADING = 6  # prototypes of a photo, the best supported, against which all its others are held
 Views = Callable[[int], View]
+Layouts = Callable[[int], Layout]
 
 
 class End:
     """One end of a fragment, in pixels of its photo."""
 
-    def __init__(self, region: Region, keypoints: Callable[[int], Array], views: Views) -> None:
-        self.region, self._keypoints, self._views = region, keypoints, views
+    def __init__(self, region: Region, layouts: Layouts) -> None:
+        self.region, self._layouts = region, layouts
         self.support, self.area = region.support, region.area
         self.rank = -region.support, region.fragment_id
 
@@ -46,16 +47,16 @@ class End:
 
     @cached_property
     def points(self) -> Array:
-        return self._keypoints(self.region.photo_id).take(self.pairs[:, 0], axis=0)
+        return self._layouts(self.region.photo_id).points.take(self.pairs[:, 0], axis=0)
 
     @cached_property
     def landed(self) -> Array:
         """Their partners in the other photo."""
-        return self._keypoints(self.region.other_photo).take(self.pairs[:, 1], axis=0)
+        return self._layouts(self.region.other_photo).points.take(self.pairs[:, 1], axis=0)
 
     @property
     def other_size(self) -> tuple[int, int]:
-        return self._views(self.region.other_photo).size
+        return self._layouts(self.region.other_photo).size
 
     @cached_property
     def box(self) -> Box:
@@ -78,10 +79,6 @@ class End:
 def meet(one: Box, other: Box) -> bool:
     (x, y, width, height), (left, top, across, down) = one, other
     return x <= left + across and left <= x + width and y <= top + down and top <= y + height
-
-
-def _in_photo(view: View) -> Array:
-    return rescale(view.keypoints.regions[:, :2], view.keypoints.size, view.size).astype(np.float32)
 
 
 @dataclass
@@ -109,11 +106,10 @@ class Changes:
 class Evidence:
     """What the steps of one update share."""
 
-    def __init__(self, store: Store, views: Views, settings: Settings) -> None:
-        self.store, self.view, self.settings = store, views, settings
+    def __init__(self, store: Store, views: Views, layouts: Layouts, settings: Settings) -> None:
+        self.store, self.view, self.layout, self.settings = store, views, layouts, settings
         self.changes = Changes()
-        keypoints = lru_cache(512)(lambda photo_id: _in_photo(views(photo_id)))
-        self._end = lru_cache(8192)(lambda region: End(region, keypoints, views))
+        self._end = lru_cache(8192)(lambda region: End(region, layouts))
         self.paper = lru_cache(256)(lambda photo_id: Paper(views(photo_id)))
         self._voters: dict[int, list[End]] = {}
         self._identities: dict[int, Identity] = {}

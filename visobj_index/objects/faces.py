@@ -32,7 +32,7 @@ RED_GREEN, YELLOW_BLUE = (-0.04, 0.03, 0.1, 0.2, 0.35), (-0.15, -0.03, 0.1, 0.25
 
 
 def meetings_in(evidence: Evidence, photo_id: int, reaches: list[Reach], found: list[Placement]) -> set[Meeting]:
-    width, height = evidence.view(photo_id).size
+    width, height = evidence.layout(photo_id).size
     small = [
         one
         for one in found

@@ -57,7 +57,7 @@ class Reach(NamedTuple):
 
 
 def frame_of(evidence: Evidence, photo_id: int) -> Array:
-    width, height = evidence.view(photo_id).size
+    width, height = evidence.layout(photo_id).size
     return hull(np.array([[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]]))
 
 

@@ -39,6 +39,11 @@ def without_rivals(found: Iterable[Placement]) -> list[Placement]:
     return kept
 
 
+def is_among(found: Iterable[Placement], object_id: int, outline: Array) -> bool:
+    """Whether one of them is that object at that place."""
+    return any(one.object_id == object_id and share_within(outline, one.outline) > SAME_PLACE for one in found)
+
+
 def recognised_in(store: Store, photo_id: int) -> list[Placement]:
     found = examples.placements_in(store, photo_id)
     return without_rivals(one._replace(object_id=identities.successor(store, one.object_id)) for one in found)

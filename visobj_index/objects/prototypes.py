@@ -96,7 +96,7 @@ def _names(voters: list[End]) -> str:
 
 
 def _shape(evidence: Evidence, photo_id: int, voters: list[End]) -> Shape:
-    lead, (width, height) = voters[0], evidence.view(photo_id).size
+    lead, (width, height) = voters[0], evidence.layout(photo_id).size
     outline = consensus(
         [end.outline for end in (voters if evidence.settings.rules == "paper" else peers(voters))], REACHING
     )

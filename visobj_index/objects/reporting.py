@@ -16,9 +16,9 @@ def settle_sightings(evidence: Evidence) -> None:
     dirty = changes.photos | set(fragments.matched_photos(store, changes.bereft))
     if evidence.settings.rules != "paper":
         # The standard of a source may have changed, so all its fragments count.
-        dirty |= places.photos_lacking(store, changes.sources) | places.photos_lacking(
-            store, changes.reshaped, LEAST_REACH
-        )
+        lacking = places.photos_lacking(store, changes.sources)
+        lacking |= places.photos_lacking(store, changes.reshaped, LEAST_REACH)
+        dirty |= lacking - repeats.copies_among(store, lacking)
     was_seen = {object_id: places.is_seen(store, object_id) for object_id in changes.former_kinds}
     altered, before = set(changes.summaries), dict[int, set[int]]()
     _derive(evidence, dirty, before, was_seen, altered)

@@ -13,8 +13,8 @@ from ..store.places import Place
 from ..store.prototypes import Prototype
 from .evidence import Evidence
 from .faces import meetings_in
-from .growth import SAME_PLACE, carried_back, completed, frame_of, grown, reaches_from, typical
-from .owners import RIVALS, recognised_in, standing_pins
+from .growth import carried_back, completed, frame_of, grown, reaches_from, typical
+from .owners import RIVALS, is_among, recognised_in, standing_pins
 from .traits import WIDE
 
 LARGE_ENOUGH = 0.25  # of the frame; a cover is no better for more
@@ -37,8 +37,8 @@ def derive_places(evidence: Evidence, photo_id: int) -> list[Place]:
         _add(evidence, found, one)
     _add_prototypes(evidence, found, photo_id, frame)
     whole = [one for one in found if _grows(evidence, one.object_id) or evidence.identity(one.object_id).kept]
-    hierarchy = evidence.settings.rules != "paper"
-    reaches = reaches_from(evidence, photo_id, whole) if hierarchy else []
+    hierarchy, is_copy = evidence.settings.rules != "paper", repeat and repeats.copies_among(store, [photo_id])
+    reaches = reaches_from(evidence, photo_id, whole) if hierarchy and not is_copy else []
     reached = grown(evidence, photo_id, whole, reaches)
     met = meetings_in(evidence, photo_id, reaches, found + reached) if hierarchy and not repeat else set()
     meetings.put_meetings(store, photo_id, met)
@@ -74,7 +74,7 @@ def _add_prototypes(evidence: Evidence, found: list[Placement], photo_id: int, f
     for one in here if evidence.settings.rules == "paper" else typical(here):
         object_id, outline = one.seen_as, outline_from(one.outline)
         is_recognised = one.owner and one.vote and not one.verdict  # so an example has given this place its object
-        if object_id and not (is_recognised or _is_outdone(evidence, one, here) or _has(found, object_id, outline)):
+        if object_id and not (is_recognised or _is_outdone(evidence, one, here) or is_among(found, object_id, outline)):
             outline = completed(evidence, one, frame) if _grows(evidence, object_id) else outline
             _add(evidence, found, Placement(object_id, outline, one.support))
 
@@ -96,14 +96,10 @@ def _is_outdone(evidence: Evidence, leaf: Prototype, here: list[Prototype]) -> b
     )
 
 
-def _has(found: list[Placement], object_id: int, outline: Array) -> bool:
-    return any(one.object_id == object_id and share_within(outline, one.outline) > SAME_PLACE for one in found)
-
-
 def _add(evidence: Evidence, found: list[Placement], new: Placement) -> None:
     """A place has one sighting of an object, and holds one object."""
     rivals = (one for one in found if _grows(evidence, new.object_id) and _grows(evidence, one.object_id))
-    if not _has(found, new.object_id, new.outline) and all(
+    if not is_among(found, new.object_id, new.outline) and all(
         overlap(new.outline, one.outline) <= RIVALS for one in rivals
     ):
         found.append(new)
@@ -113,7 +109,7 @@ def _as_wholes(evidence: Evidence, found: list[Placement]) -> list[Placement]:
     """A face is a sighting of the thing that it is a face of."""
     wholes = [one for one in found if not evidence.identity(one.object_id).face_of]
     for one in found:
-        if (whole := evidence.identity(one.object_id).face_of) and not _has(wholes, whole, one.outline):
+        if (whole := evidence.identity(one.object_id).face_of) and not is_among(wholes, whole, one.outline):
             wholes.append(one._replace(object_id=whole))
     return wholes
 
@@ -122,15 +118,15 @@ def _as_the_user_said(evidence: Evidence, photo_id: int, found: list[Placement])
     pins = standing_pins(evidence.store, photo_id)
     for pin in pins:
         if not pin.holds:
-            found = [one for one in found if not _has([one], pin.object_id, pin.outline)]
+            found = [one for one in found if not is_among([one], pin.object_id, pin.outline)]
     for pin in pins:
-        if pin.holds and not _has(found, pin.object_id, pin.outline):
+        if pin.holds and not is_among(found, pin.object_id, pin.outline):
             found = [*found, Placement(pin.object_id, pin.outline, pin.support)]
     claimed = [pin for pin in pins if pin.holds]
     return [
         one
         for one in found
-        if any(_has([one], pin.object_id, pin.outline) for pin in claimed)
+        if any(is_among([one], pin.object_id, pin.outline) for pin in claimed)
         or not any(
             evidence.identity(pin.object_id).kind == evidence.identity(one.object_id).kind
             and overlap(pin.outline, one.outline) > MISTAKEN

@@ -29,7 +29,7 @@ SAME_PLACE = 0.2  # intersection over union; other features outline the same thi
 
 def evidence_of(parts: Parts, settings: Settings) -> Evidence:
     parts.cache.refresh()
-    return Evidence(parts.store, parts.cache.view, settings)
+    return Evidence(parts.store, parts.cache.view, parts.cache.layout, settings)
 
 
 def update_witnesses(evidence: Evidence, changed: Collection[int]) -> set[int]:

@@ -4,7 +4,7 @@ from ..extraction import extract_keypoints
 from ..features.contours import find_contours
 from ..features.scene import Scene
 from ..matching.verification import score
-from ..objects.owners import without_rivals
+from ..objects.owners import is_among, without_rivals
 from ..parts import Parts
 from ..photos.decode import ImageLike, load
 from ..polygons import to_list
@@ -13,7 +13,7 @@ from ..results import Answer, Found
 from ..store import configuration, identities, listing, places
 from ..store.examples import Placement
 from ..workers import cores, libraries_on_one_thread, pool
-from .rejections import is_among, rejected_in
+from .rejections import rejected_in
 
 OFFERED = 64  # photos from step A
 MATCHED = 16  # of those, the first that hold a sighting
@@ -48,7 +48,9 @@ def contains(parts: Parts, image: ImageLike) -> Answer[Found]:
         rejected = [one for photo_id in offered[:COPIES] for one in rejected_in(parts, photo_id, view, settings)]
         found = [
             Found(one.object_id, identity.name, to_list(one.outline), score(one.support))
-            for one in _best_first(without_rivals(one for one in direct + indirect if not is_among(one, rejected)))
+            for one in _best_first(
+                without_rivals(one for one in direct + indirect if not is_among(rejected, one.object_id, one.outline))
+            )
             if not (identity := identities.identity(store, one.object_id)).hidden
         ]
     return Answer(found, too_little_texture=not found and not features.has_texture(settings))

@@ -63,7 +63,7 @@ def find(
         if not (any(is_sure(lead, settings) for lead in matched) or (method == "auto" and subject.is_plain)):
             matched += _match(parts, [(query, some[_affordable(query, limit) :]) for query, some in offered], settings)
         hits = [_hit(parts, lead) for lead in Expansion(parts, settings).best(matched, subject.sightings, limit)]
-        traced = method == "contours" or (method == "auto" and (subject.is_plain or not hits))
+        traced = method == "contours" or (method == "auto" and (subject.is_plain or not (hits or subject.is_busy)))
         aligned, promising = _by_contours(parts, subject.models if traced else [], limit, settings)
         hits = _merged(hits, [_hit_at(parts, place) for place in aligned if place.verified], limit)
         if isinstance(asked, int):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..extraction import Features, extract_keypoints
-from ..features.figure import is_plain
+from ..features.figure import is_busy, is_plain
 from ..matching.homography import project
 from ..matching.model import Model, make_model, model_of_place
 from ..parts import Parts
@@ -34,6 +34,10 @@ class Subject:
     is_plain: bool  # so that keypoints, even where they find something, miss much
     _models: Callable[[], list[tuple[Model | None, bool]]]
     sightings: list[Lead] = field(default_factory=list)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.queries) and is_busy(self.queries[0].features.view.colours)
 
     @cached_property
     def models(self) -> list[tuple[Model, bool]]:

@@ -34,10 +34,6 @@ def content(store: Store, photo_id: int) -> Content:
     return Content(photo_id, digest, (width, height), thumbnail, [(row[0], row[1:]) for row in rows])
 
 
-def digests(store: Store) -> list[bytes]:
-    return store.column("select digest from visobj_contents")
-
-
 def photos_with(store: Store, photo_ids: Iterable[int]) -> dict[int, Photo]:
     """Those that are present, each with its first path."""
     rows = store.rows(

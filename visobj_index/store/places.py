@@ -59,6 +59,12 @@ _FAR_AREA = (
     "(select area from visobj_regions where photo_id = regions.other_photo and fragment_id = regions.fragment_id)"
 )
 _REACHES = "regions.support >= ? * far.standard - ?"
+# A small place has no use for a fragment with under half its best support. That bounds what a much matched photo
+# sets off when it changes, and rests only on the photo that grows.
+_MAY_GROW = (
+    "not exists (select 1 from visobj_prototypes where prototype_id = {0}.prototype_id"
+    " and fill < 0.15 and support > 2 * {0}.support)"
+)
 _LACKS_IT = "not exists (select 1 from visobj_prototypes where object_id = far.object_id and photo_id = regions.{})"
 
 
@@ -115,7 +121,7 @@ def sources_for(store: Store, photo_id: int, least: tuple[float, float]) -> list
         " from visobj_regions as regions"
         " cross join visobj_prototypes as far on far.photo_id = other_photo"
         " where regions.photo_id = ? and nature != 'overlay' and far.object_id + 0"
-        f" and {_REACHES}"
+        f" and {_REACHES} and {_MAY_GROW.format('regions')}"
         f" and {_LACKS_IT.format('photo_id')} and {_IS_SOURCE} and {BOTH_PRESENT} order by 1, far.lead",
         *(photo_id, *least),
     )
@@ -126,10 +132,12 @@ def photos_lacking(store: Store, prototypes: Iterable[int], least: tuple[float, 
     """The photos that these are sources for."""
     return set(
         store.column(
-            "select other_photo from visobj_prototypes as far"
+            "select regions.other_photo from visobj_prototypes as far"
             " cross join visobj_regions as regions on regions.photo_id = far.photo_id"
+            " cross join visobj_regions as theirs"
+            " on theirs.photo_id = regions.other_photo and theirs.fragment_id = regions.fragment_id"
             f" where far.prototype_id {CHOSEN} and far.object_id and {_IS_SOURCE}"
-            f" and {_REACHES} and {_LACKS_IT.format('other_photo')}",
+            f" and {_REACHES} and {_LACKS_IT.format('other_photo')} and {_MAY_GROW.format('theirs')}",
             *(among(prototypes), *least),
         )
     )

@@ -67,3 +67,9 @@ def first_frames(store: Store, photos: Iterable[int]) -> list[int]:
 
 def exif_time(store: Store, photo_id: int) -> str | None:
     return store.value("select taken_at from visobj_contents where photo_id = ?", photo_id)
+
+
+def copies_among(store: Store, photos: Iterable[int]) -> set[int]:
+    """Those that show just what an earlier frame shows."""
+    sql = "select photo_id from visobj_repeats cross join visobj_regions using (photo_id)"
+    return set(store.column(f"{sql} where photo_id {CHOSEN} and other_photo = via and nature = 'copy'", among(photos)))

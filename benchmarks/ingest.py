@@ -1,0 +1,85 @@
+"""The speed of `visobj add` as a whole process, beside what it is measured against.
+
+python benchmarks/ingest.py [colmap] [large] [cores] [dask]
+"""
+
+import os
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from common import VISOBJ, command, photos_of, report
+from PIL import Image
+from score import DATASETS, Product, score
+
+LARGE = 100  # photos
+DECODE = """
+import os, sys
+from concurrent.futures import ThreadPoolExecutor
+from PIL import Image
+
+with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+    list(threads.map(lambda entry: bool(Image.open(entry.path).load()), os.scandir(sys.argv[1])))
+"""
+
+
+def add(*arguments, **options):
+    """Seconds, into a new index."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return command(VISOBJ, "add", Path(scratch) / "photos.db", *arguments, times=1, **options)
+
+
+def colmap():
+    from peers import Colmap
+
+    for name in ("ukbench", "clutter"):
+        rates = []
+        with tempfile.TemporaryDirectory() as kernels:
+            first = add(DATASETS / name / "photos", env={**os.environ, "NUMBA_CACHE_DIR": kernels})
+        for system in (Product, Colmap):
+            added, found = score(DATASETS / name, system, "discover")
+            report(system=system.__name__, **{**added, **found})
+            rates.append(added["photos_per_s"])
+        report(set=name, times_colmap=rates[0] / rates[1], first_run_photos_per_s=len(photos_of(name)) / first)
+
+
+def large():
+    """Real photos of things that recur, enlarged to 12 MP and given a sensor's grain, so that they weigh as much."""
+    grain = np.random.default_rng(0).normal(0, 3, (3000, 4000, 1)).astype(np.int16)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(2) as threads:
+
+        def enlarge(path):
+            pixels = np.asarray(Image.open(path).convert("RGB").resize((4000, 3000))) + grain
+            Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(large := Path(folder) / path.name, quality=92)
+            return large.stat().st_size
+
+        sizes = list(threads.map(enlarge, photos_of("clutter")[:LARGE]))
+        decode, ingest = command(sys.executable, "-c", DECODE, folder, times=3), add(folder)
+    report(large=LARGE, mb=median(sizes) / 1e6, decode_s=decode, ingest_s=ingest, times_decode=ingest / decode)
+
+
+def cores():
+    first, second, *_ = sorted(os.sched_getaffinity(0))
+    folder, seconds = DATASETS / "ukbench" / "photos", {1: [], 2: []}
+    for some in [{first}, {first, second}] * 3:
+        seconds[len(some)].append(add(folder, preexec_fn=lambda some=some: os.sched_setaffinity(0, some)))
+    one, two = map(median, seconds.values())
+    report(set="ukbench", one_core_s=one, two_cores_s=two, times=one / two)
+
+
+def dask():
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        seconds = add(DATASETS / "ukbench" / "photos", "--scheduler", cluster.scheduler_address)
+    report(set="ukbench", dask_workers=2, photos_per_s=len(photos_of("ukbench")) / seconds)
+
+
+if __name__ == "__main__":
+    tasks = {one.__name__: one for one in (colmap, large, cores, dask)}
+    add(DATASETS / "affine" / "photos")  # compiles the kernels
+    for task in sys.argv[1:] or tasks:
+        tasks[task]()

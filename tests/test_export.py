@@ -51,8 +51,12 @@ def test_graphml_is_the_graph_whose_groups_are_the_objects(indexed, db, tmp_path
         index.hide(6)
         index.export("graphml", tmp_path / "a.graphml")
     graph = networkx.read_graphml(tmp_path / "a.graphml")
-    groups = [group for group in networkx.k_edge_subgraphs(graph, graph.graph["visobj_k"]) if len(group) > 2]
-    assert sorted([graph.nodes[node]["object_id"] for node in group] for group in groups) == [
+    prototypes = set(graph)
+    for one, other, weight in list(graph.edges(data="weight")):  # networkx counts each edge once, whatever its weight
+        for extra in range(1, weight):
+            networkx.add_path(graph, [one, (one, other, extra), other])
+    groups = [group & prototypes for group in networkx.k_edge_subgraphs(graph, graph.graph["visobj_k"])]
+    assert sorted([graph.nodes[node]["object_id"] for node in group] for group in groups if len(group) > 2) == [
         [n] * 6 for n in range(1, 6)
     ]
 

@@ -20,7 +20,7 @@ from visobj_index.retrieval.vocabulary import CENTRES, Vocabulary, unit
 from visobj_index.settings import Settings
 
 WHITENED = 64  # values kept of a descriptor
-QUANTISED = 32  # of those, the values that choose its word
+QUANTISED = 2 * HALF  # of those, the values that choose its word
 COARSE = 32
 SETTINGS = Settings()
 

@@ -1,4 +1,4 @@
-"""How a command ends when it does not finish: with a message and no traceback."""
+"""How a command ends: quickly and, when it does not finish, with a message and no traceback."""
 
 import atexit
 import gc
@@ -15,7 +15,7 @@ import click
 from ..errors import VisobjError
 from .output import printable
 
-GARBAGE = 100_000  # objects between collections. Loading numba makes many, and nearly all of them stay
+GARBAGE = 20_000  # objects between collections. Loading numba makes many, and nearly all of them stay
 
 
 def _interrupt(number: int, _frame: object) -> NoReturn:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..compiled import Array
 from ..store import fragments, repeats
 from .evidence import Evidence
-from .growth import carried_back, frame_of
+from .outlines import carried_back, frame_of
 from .witnesses import is_one_shot
 
 IDENTICAL = 0.002  # of the frame: the same pixels, whatever times a tagger has given them

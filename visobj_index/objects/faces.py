@@ -19,10 +19,11 @@ from ..store.examples import Placement
 from ..store.fragments import outline_from
 from ..store.meetings import Meeting
 from .evidence import Evidence
-from .growth import Reach
+from .reaches import Reach
 from .sample import Traits
 from .traits import SMALL
 
+MOST_MET = 16  # things of one photo, the best supported; a shelf would give thousands of pairs
 IN_A_SCENE = 0.25  # of a fragment's inliers, at most, lie on the thing
 LEAST_OWN, OWN_SHARE = 5, 0.06  # of its keypoints; a scene's map finds partners for up to 0.02 by chance
 SAME_PLACE = 0.4  # of the smaller outline
@@ -35,9 +36,9 @@ def meetings_in(evidence: Evidence, photo_id: int, reaches: list[Reach], found: 
     width, height = evidence.layout(photo_id).size
     small = [
         one
-        for one in found
+        for one in sorted(found, key=lambda one: (-one.support, one.outline.tobytes()))
         if area(one.outline) < SMALL * width * height and evidence.identity(one.object_id).kind == "object"
-    ]
+    ][:MOST_MET]
     apart = {
         Meeting(*_ordered(one.object_id, other.object_id), False)
         for one, other in combinations(small, 2)
@@ -66,9 +67,8 @@ def _standing_in_for(evidence: Evidence, reach: Reach, small: list[Placement]) -
     carried = hull(project(model, source))
     for one in near:
         outline = here.in_working(one.outline)
-        if share_within(carried, outline) > SAME_PLACE and area(outline) / LIKE_SIZE < area(carried) < (
-            LIKE_SIZE * area(outline)
-        ):
+        is_like = area(outline) / LIKE_SIZE < area(carried) < LIKE_SIZE * area(outline)
+        if is_like and share_within(carried, outline) > SAME_PLACE:
             before, after = (
                 _colours(view.colours, place * view.colours.shape[1] / view.keypoints.size[0])
                 for view, place in ((there, source), (here, outline))
@@ -98,18 +98,16 @@ def _colours(thumbnail: Array, outline: Array) -> Array:
 def settle_faces(evidence: Evidence) -> set[int]:
     """Returns the objects whose sightings are to be shared out anew."""
     store = evidence.store
-    pairs = meetings.turning_pairs(store)
+    pairs = set(meetings.turning_pairs(store))
     ages = {one: age for one in {end for pair in pairs for end in pair} if (age := _seniority(evidence, one))}
     families = {one: [one] for one in ages}
-    for one, other in sorted(
-        (pair for pair in pairs if ages.keys() >= set(pair)), key=lambda p: sorted(map(ages.__getitem__, p))
+    for _, one, other in sorted(
+        (sorted(map(ages.__getitem__, pair)), *pair) for pair in pairs if ages.keys() >= {*pair}
     ):
         joined = sorted({*families[one], *families[other]}, key=ages.__getitem__)
         strangers = (pair for pair in combinations(joined, 2) if _ordered(*pair) not in pairs)
-        # What the user keeps apart stays apart.
-        if not evidence.identity(joined[1]).kept and not any(
-            meetings.are_seen_apart(store, *ends) for ends in strangers
-        ):
+        both_kept = evidence.identity(joined[1]).kept  # what the user keeps apart stays apart
+        if not both_kept and not any(meetings.are_seen_apart(store, *pair) for pair in strangers):
             families |= dict.fromkeys(joined, joined)
     before, after = meetings.faces(store), {one: family[0] for one, family in families.items() if one != family[0]}
     changed = before.items() ^ after.items()

@@ -7,7 +7,7 @@ from ..store import fragments, identities, places, repeats
 from ..store.database import Store
 from .evidence import Evidence
 from .faces import settle_faces
-from .growth import LEAST_REACH
+from .reaches import LEAST_REACH
 from .sightings import derive_places
 
 

@@ -13,8 +13,10 @@ from ..store.places import Place
 from ..store.prototypes import Prototype
 from .evidence import Evidence
 from .faces import meetings_in
-from .growth import carried_back, completed, frame_of, grown, reaches_from, typical
+from .growth import grown
+from .outlines import carried_back, completed, frame_of, typical
 from .owners import RIVALS, is_among, recognised_in, standing_pins
+from .reaches import reaches_from
 from .traits import WIDE
 
 LARGE_ENOUGH = 0.25  # of the frame; a cover is no better for more

@@ -14,12 +14,9 @@ from ..store.ties import Node, Pair
 from .evidence import Evidence
 
 BINDING = 0.85  # of the higher standard of its two ends
-RICH_BINDING, RICH = (
-    0.6,
-    50,
-)  # the same and places, where that is less: the views of a richly textured thing differ more
+RICH_BINDING, RICH = 0.6, 50  # the same and places, if less: the views of a richly textured thing differ more
 PRINT_BINDING = 0.75
-CHANCE = 30  # places by which good matches of one thing differ anyway; so among faint ones, every link binds
+CHANCE = 30  # places by which good matches of one thing differ anyway; so among faint ones, most links bind
 OUTDONE = 0.4  # of the second best support at either end: with two matches so much better, this is a look-alike
 LEAST_BINDING = 2  # support
 HANGING = 0.35  # of its anchor's standard

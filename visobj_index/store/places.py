@@ -59,11 +59,12 @@ _FAR_AREA = (
     "(select area from visobj_regions where photo_id = regions.other_photo and fragment_id = regions.fragment_id)"
 )
 _REACHES = "regions.support >= ? * far.standard - ?"
+_SMALL = 0.15  # of the frame
 # A small place has no use for a fragment with under half its best support. That bounds what a much matched photo
 # sets off when it changes, and rests only on the photo that grows.
 _MAY_GROW = (
     "not exists (select 1 from visobj_prototypes where prototype_id = {0}.prototype_id"
-    " and fill < 0.15 and support > 2 * {0}.support)"
+    f" and fill < {_SMALL} and support > 2 * {{0}}.support)"
 )
 _LACKS_IT = "not exists (select 1 from visobj_prototypes where object_id = far.object_id and photo_id = regions.{})"
 

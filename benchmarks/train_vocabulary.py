@@ -16,7 +16,7 @@ from visobj_index.features.regions import find_regions
 from visobj_index.photos.decode import decode
 from visobj_index.retrieval import vocabulary
 from visobj_index.retrieval.forest import TEXTURE_VALUES
-from visobj_index.retrieval.vocabulary import CENTRES, Vocabulary, unit
+from visobj_index.retrieval.vocabulary import CENTRES, HALF, Vocabulary, unit
 from visobj_index.settings import Settings
 
 WHITENED = 64  # values kept of a descriptor

@@ -101,9 +101,8 @@ def settle_faces(evidence: Evidence) -> set[int]:
     pairs = set(meetings.turning_pairs(store))
     ages = {one: age for one in {end for pair in pairs for end in pair} if (age := _seniority(evidence, one))}
     families = {one: [one] for one in ages}
-    for _, one, other in sorted(
-        (sorted(map(ages.__getitem__, pair)), *pair) for pair in pairs if ages.keys() >= {*pair}
-    ):
+    oldest_first = sorted((sorted(map(ages.__getitem__, pair)), *pair) for pair in pairs if ages.keys() >= {*pair})
+    for _, one, other in oldest_first:
         joined = sorted({*families[one], *families[other]}, key=ages.__getitem__)
         strangers = (pair for pair in combinations(joined, 2) if _ordered(*pair) not in pairs)
         both_kept = evidence.identity(joined[1]).kept  # what the user keeps apart stays apart

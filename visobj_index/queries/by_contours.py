@@ -24,11 +24,16 @@ class Aligned(NamedTuple):
     mirrored: bool = False
 
 
-def search(parts: Parts, model: Model, limit: int | None, colour: bool) -> tuple[list[Aligned], list[int]]:
-    """The likely places; and all the photos that are present and have parts, the most promising first."""
+def search(
+    parts: Parts, model: Model, limit: int | None, colour: bool, briefly: bool = False
+) -> tuple[list[Aligned], list[int]]:
+    """The likely places; and all the photos that are present and have parts, the most promising first.
+
+    `briefly` is for a second try at what keypoints should have found. Its effort stays that of a small collection.
+    """
     known, absent = contours.photos_with_parts(parts.store), photos.absent(parts.store)
-    count = min(FEWEST_MATCHED + int(SHARE_MATCHED * len(known)), MOST_MATCHED)
-    ranked = rank_photos(model, parts.cache.tables()) if len(known) > count else []
+    count = FEWEST_MATCHED if briefly else min(FEWEST_MATCHED + int(SHARE_MATCHED * len(known)), MOST_MATCHED)
+    ranked = rank_photos(model, parts.cache.tables(), briefly) if len(known) > count else []
     offered = [photo_id for photo_id in dict.fromkeys([*ranked, *known]) if photo_id not in absent]
     found: list[Aligned] = []
     start, stop, match = 0, max(count, limit or 0), partial(match_contours, model, colour=colour)

@@ -64,7 +64,8 @@ def find(
             matched += _match(parts, [(query, some[_affordable(query, limit) :]) for query, some in offered], settings)
         hits = [_hit(parts, lead) for lead in Expansion(parts, settings).best(matched, subject.sightings, limit)]
         traced = method == "contours" or (method == "auto" and (subject.is_plain or not (hits or subject.is_busy)))
-        aligned, promising = _by_contours(parts, subject.models if traced else [], limit, settings)
+        briefly = method == "auto" and not subject.is_plain
+        aligned, promising = _by_contours(parts, subject.models if traced else [], limit, settings, briefly)
         hits = _merged(hits, [_hit_at(parts, place) for place in aligned if place.verified], limit)
         if isinstance(asked, int):
             hits = [hit for hit in hits if not is_rejected(parts.store, asked, hit)]
@@ -80,12 +81,12 @@ def find(
 
 
 def _by_contours(
-    parts: Parts, models: list[tuple[Model, bool]], limit: int | None, settings: Settings
+    parts: Parts, models: list[tuple[Model, bool]], limit: int | None, settings: Settings, briefly: bool
 ) -> tuple[list[Aligned], list[int]]:
     """The likely places, the best first, and the photos in the order of their promise."""
     aligned, promising = [], []
     for model, mirrored in models:
-        places, offered = search(parts, model, limit, settings.colour)
+        places, offered = search(parts, model, limit, settings.colour, briefly)
         aligned += [place._replace(mirrored=mirrored) for place in places]
         promising += offered
     return sorted(aligned, key=lambda place: (not place.verified, -place.support)), promising

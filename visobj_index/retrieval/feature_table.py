@@ -30,7 +30,7 @@ COLUMNS = LOCAL + 4
 PLACE_STEPS, LENGTH_STEPS = 256, 24  # along a photo's longer side; an octave
 _DIRECTIONS = np.exp(1j * np.pi / 128 * np.arange(256)).astype(np.complex64)
 
-SHARE_READ, MOST_READ = 0.08, 60_000  # of all parts, for one seed
+SHARE_READ, MOST_READ, BRIEFLY_READ = 0.08, 60_000, 4000  # of all parts, for one seed
 VOTES = 0.3  # for one seed, times the photos
 LEVELS = 256  # of LFS and of a cell's distance, for counting
 SAME_TURN, SAME_PLACE = 0.45, 0.7  # of the radius: how far two votes for one alignment may differ
@@ -75,11 +75,12 @@ def cells_of(features: Array) -> Array:
     return cells
 
 
-def rank_photos(model: Model, tables: Sequence[Table]) -> list[int]:
+def rank_photos(model: Model, tables: Sequence[Table], briefly: bool = False) -> list[int]:
     """The photos with some part like the model's, those first whose like parts agree on an alignment."""
     photo_ids = np.concatenate([table.photo_ids for table in tables])
     sizes = np.sum([np.diff(table.starts) for table in tables], axis=0)
-    read = _nearest_cells(_distances(model.seed_parts), sizes, min(int(SHARE_READ * sizes.sum()), MOST_READ))
+    budget = min(int(SHARE_READ * sizes.sum()), BRIEFLY_READ if briefly else MOST_READ)
+    read = _nearest_cells(_distances(model.seed_parts), sizes, budget)
     counts = np.zeros((len(model.seeds), LEVELS), np.int64)
     pairs = [_read(model.seed_parts, model.seeds, read, table.starts, table.columns, counts) for table in tables]
     # A pair is worth as much as it is rare: a seed that is like everything decides nothing.

@@ -25,7 +25,7 @@ from score import DATASETS, Product, discover, shape, thing_under
 from visobj_index import Index
 
 SMALL = 1000
-WINDOW = 1024  # photos over which a cost is taken: each such run holds the same merges of small segments
+WINDOW = 1024  # photos over which a cost is taken
 SINGLY, QUERIES = 40, 40
 
 
@@ -48,7 +48,9 @@ def ingest(db, folder):
             if samples and samples[-1][0] >= (told + 1.5) * WINDOW:
                 report_window(np.array(samples), (told := told + 1) * WINDOW)
             time.sleep(0.25)
-    count, seconds = samples[-1][0], time.perf_counter() - start
+    seconds = time.perf_counter() - start
+    with Index(db) as index:
+        count = index.status().photos
     if count > 2 * WINDOW:
         report_window(np.array(samples), count - WINDOW // 2)
     stored = sum(path.stat().st_size for path in db.parent.rglob("*") if path.is_file())

@@ -11,7 +11,7 @@ from plain_things import alone, fit_of, generator, on_a_table
 
 from visobj_index import Index, VisobjError, cache, match
 from visobj_index.queries import by_contours, find
-from visobj_index.scenes import make_thing
+from visobj_index.scenes import make_scene, make_thing
 
 SHOWN = ("mug", "car", "mug", "sign", "mug", "car")
 
@@ -215,3 +215,12 @@ def test_a_real_knife_is_found_on_the_table_and_in_no_unrelated_photo(index):
     assert {Path(hit.path).name for hit in hits[: len(knives)]} == set(knives)
     assert all(fit_of(hit.polygon, knives[Path(hit.path).name]) > 0.3 for hit in hits[: len(knives)])
     assert hits[0].verified and not any(hit.verified for hit in hits[len(knives) :])
+
+
+def test_a_busy_image_that_keypoints_do_not_find_is_not_traced(indexed, monkeypatch):
+    searches, busy = [], make_scene(900, []).image
+    monkeypatch.setattr("visobj_index.queries.find.search", lambda *arguments: searches.append(arguments) or ([], []))
+    with Index(indexed) as index:
+        assert index.find(busy) == [] and not searches
+        index.find(busy, method="contours")
+        assert searches

@@ -1,7 +1,7 @@
 """Who reads files and matches photos during an ingest: threads here, or the workers of a Dask cluster."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 
 from .cluster import Cluster, WorkersDied, connected
@@ -15,7 +15,7 @@ from .photos.reading import Refusal, identify, read
 from .photos.walk import Stamp
 from .settings import Settings
 from .store.photos import PackedView
-from .workers import pool
+from .workers import Lanes, pool
 
 MOST_SENT = 64 * 2**20  # bytes; a larger file is read here
 Partners = Sequence[tuple[View | PackedView, Array | None]]  # each with the keypoints to start from
@@ -29,7 +29,7 @@ def match_each(view: View, partners: Partners, settings: Settings) -> list[list[
 
 
 class Crew:
-    """Its pools are apart, so that the next batch is read while this one is matched and written."""
+    """It reads later batches whenever it has nothing to do for this one, as when that is being written."""
 
     def __init__(
         self, stack: ExitStack, threads: int, cluster: Cluster | None, guard: CrashGuard, settings: Settings
@@ -37,18 +37,17 @@ class Crew:
         self._cluster, self._guard, self._settings = cluster, guard, settings
         # A thread that only waits for a worker costs nothing, and two keep that one busy.
         self.size = 2 * cluster.threads if cluster else threads
-        self.here: Executor = stack.enter_context(pool(threads))  # for what needs the index
-        self._readers = stack.enter_context(pool(self.size))
-        self._matchers = stack.enter_context(pool(self.size)) if cluster else self.here
+        self.here = Lanes(stack.enter_context(pool(threads)))  # for what needs the index
+        self._anywhere = Lanes(stack.enter_context(pool(self.size))) if cluster else self.here
 
     def identify(self, path: bytes, stamp: Stamp) -> Future[bytes | Refusal]:
-        return self._readers.submit(identify, path, stamp)
+        return self._anywhere.soon(identify, path, stamp)
 
     def read(self, path: bytes, stamp: Stamp) -> Future[Features | Refusal]:
-        return self._readers.submit(self._read, path, stamp)
+        return self._anywhere.when_idle(self._read, path, stamp)
 
     def match(self, view: View, partners: Partners) -> Future[list[list[Match]]]:
-        return self._matchers.submit(self._match, view, partners)
+        return self._anywhere.soon(self._match, view, partners)
 
     def _read(self, path: bytes, stamp: Stamp) -> Features | Refusal:
         if self._cluster and stamp[0] <= MOST_SENT:

@@ -25,6 +25,7 @@ from .store.files import File
 from .workers import ahead, cores, libraries_on_one_thread
 
 BATCH = 16  # files in one transaction. It is fixed, so that results do not depend on the machine
+READ_AHEAD = 64  # files, of 0.3 MB each once read: work for the other cores while a slow batch is written
 TRIES = 3
 TOGETHER = 12  # pairs in one task. Each task costs a turn at the GIL, or a message to a worker
 
@@ -75,32 +76,26 @@ class Ingest:
             guilty = self._blame_crashes(arrivals, record)
             yield len(guilty)
             readings = self._readings([arrival for arrival in arrivals if arrival.path not in guilty])
-            batch = list(islice(readings, BATCH))
-            while batch:
-                plan = self._plan(batch)
-                # Taking the next starts more reading, so the other cores have work while this thread writes.
-                following = list(islice(readings, BATCH))
-                self._add(batch, plan, record)
+            while batch := list(islice(readings, BATCH)):
+                self._add(batch, record)
                 yield len(batch)
-                batch = following
 
     def _compiling(self, notice: str) -> None:
         self._notice(notice)
         if self._workers > 1 and not self._scheduler:
             compile_in_background()
 
-    def _add(self, batch: list[Reading], plan: Plan, record: Record) -> None:
+    def _add(self, batch: list[Reading], record: Record) -> None:
         # If another process adds photos meanwhile, the plan is void. Planning under the lock would starve all others.
         for tries_left in reversed(range(TRIES)):
+            plan = self._plan(batch) if tries_left else None
             with self._forgetting_on_failure(), self._store.writing():
-                if not tries_left and plan.state != photos.state(self._store):
-                    plan = self._plan(batch)
+                plan = plan or self._plan(batch)
                 if plan.state == photos.state(self._store):
                     self._write(plan)
                     record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
                     sealed = self._cache.seal_tail()
                     break
-            plan = self._plan(batch)
         if sealed:
             self._cache.sweep()
         for reading in batch:
@@ -135,7 +130,7 @@ class Ingest:
 
     def _match(self, plan: Plan) -> None:
         """Steps A and B. Each photo looks only at those before it, as if they had come one at a time."""
-        settings, submit = self._settings, self._crew.here.submit
+        settings, submit = self._settings, self._crew.here.soon
         retriever, enrolled = self._cache.retriever(settings, plan.newcomers), self._cache.enrolled(settings)
         searches = {photo_id: submit(retriever.candidates, new, photo_id) for photo_id, new in plan.newcomers.items()}
         recognised = {photo_id: submit(enrolled.recognise, new) for photo_id, new in plan.newcomers.items()}
@@ -175,9 +170,9 @@ class Ingest:
 
     def _readings(self, arrivals: list[Arrival]) -> Iterator[Reading]:
         """Hash each file, and extract features from those whose content is new, well ahead of their turn."""
-        window = BATCH + 2 * self._crew.size
+        window = READ_AHEAD + 2 * self._crew.size
         hashing = ((arrival, self._crew.identify(arrival.path, arrival.file.stamp)) for arrival in arrivals)
-        started = (self._start(arrival, digest.result()) for arrival, digest in ahead(hashing, 2 * window))
+        started = (self._start(arrival, digest.result()) for arrival, digest in ahead(hashing, BATCH))
         for reading, work in ahead(started, window):
             yield reading._replace(outcome=work.result()) if work else reading
 

@@ -1,17 +1,19 @@
 """Threads for the compiled kernels, which run without the GIL."""
 
 import os
+import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import cv2
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
+Task = tuple[Callable[[], Any], Future[Any]]
 
 
 def cores() -> int:
@@ -26,6 +28,34 @@ def pool(workers: int) -> Iterator[ThreadPoolExecutor]:
         yield executor
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
+
+
+class Lanes:
+    """A pool in which some tasks wait until there are no others. They then fill every gap, and hold up nothing."""
+
+    def __init__(self, executor: ThreadPoolExecutor) -> None:
+        self._executor, self._lock = executor, threading.Lock()
+        self._urgent: deque[Task] = deque()
+        self._patient: deque[Task] = deque()
+
+    def soon(self, function: Callable[..., Item], *arguments: Any) -> Future[Item]:
+        return self._queue(self._urgent, partial(function, *arguments))
+
+    def when_idle(self, function: Callable[..., Item], *arguments: Any) -> Future[Item]:
+        return self._queue(self._patient, partial(function, *arguments))
+
+    def _queue(self, lane: deque[Task], call: Callable[[], Item]) -> Future[Item]:
+        lane.append((call, future := Future[Item]()))
+        self._executor.submit(self._run_next)
+        return future
+
+    def _run_next(self) -> None:
+        with self._lock:
+            call, future = (self._urgent or self._patient).popleft()
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
 
 
 @cache

@@ -96,6 +96,7 @@ class Changes:
     surveyed: set[int] = field(default_factory=set)  # photos in which a prototype was reshaped or dropped
     led_anew: set[int] = field(default_factory=set)  # photos in which one was renewed or dropped
     bereft: set[int] = field(default_factory=set)  # photos that are no longer the source that they were
+    withdrawn: set[tuple[int, int]] = field(default_factory=set)  # those that are none of one group, each with it
     regrouped: set[int] = field(default_factory=set)  # photos in which one changed its group
     photos: set[int] = field(default_factory=set)  # those whose sightings are to be derived again
     groups: set[int] = field(default_factory=set)  # those that gained or lost members

@@ -56,7 +56,7 @@ def _move(evidence: Evidence, targets: dict[Member, int | None]) -> None:
     identities.count_prototypes(store, changes.groups)
     moved = {one.prototype_id for one in targets}
     changes.sources |= moved
-    changes.bereft |= {one.photo_id for one in targets if one.object_id}
+    changes.withdrawn |= {(one.photo_id, one.object_id) for one in targets if one.object_id}
     changes.regrouped |= {one.photo_id for one in targets}
     changes.photos |= prototypes.voting_photos(store, "prototype_id", moved | changes.renewed)
 

@@ -61,8 +61,7 @@ def regroup(evidence: Evidence, photo_id: int) -> None:
         changes.dropped |= {one.prototype_id: one.object_id for one in vacant.values()}
         changes.surveyed.add(photo_id)
         changes.led_anew.add(photo_id)
-        if any(one.object_id for one in vacant.values()):
-            changes.bereft.add(photo_id)
+        changes.withdrawn |= {(photo_id, one.object_id) for one in vacant.values() if one.object_id}
 
 
 def _heir(members: list[End], vacant: dict[int, Prototype]) -> int | None:
@@ -88,7 +87,7 @@ def _reshape(evidence: Evidence, photo_id: int, prototype_id: int, old: Prototyp
         if voters[0].support < old.support:  # the group may be too faint now
             changes.loosened[old.object_id] |= set()
         if count == 1:
-            changes.bereft.add(photo_id)
+            changes.withdrawn.add((photo_id, old.object_id))
 
 
 def _names(voters: list[End]) -> str:

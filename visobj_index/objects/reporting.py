@@ -18,6 +18,7 @@ def settle_sightings(evidence: Evidence) -> None:
         # The standard of a source may have changed, so all its fragments count.
         lacking = places.photos_lacking(store, changes.sources)
         lacking |= places.photos_lacking(store, changes.reshaped, LEAST_REACH)
+        lacking.update(*(places.photos_once_served(store, *one) for one in changes.withdrawn))
         dirty |= lacking - repeats.copies_among(store, lacking)
     was_seen = {object_id: places.is_seen(store, object_id) for object_id in changes.former_kinds}
     altered, before = set(changes.summaries), dict[int, set[int]]()

@@ -4,7 +4,6 @@ A link binds two prototypes if it is about as good as the matches that each is k
 such links hangs on its anchor, the one that it matches best. It is then a leaf, and no path runs through it.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
 
@@ -36,20 +35,20 @@ def settle_ties(evidence: Evidence) -> None:
             changes.loosened[former].add(other)
 
     dirty = (changes.relinked | changes.renewed | {other for _, other in orphans}) - changes.dropped.keys()
-    regraded = set(changes.renewed)
+    regraded, links = set(changes.renewed), _Links(evidence)
     if evidence.settings.rules != "paper":
         moved = ties.settle_anchors(store, dirty) | changes.reshaped
         near = ties.anchored_on(store, moved)
         regraded |= ties.settle_standards(store, moved | near | ties.anchored_on(store, near))
         changes.sources |= regraded
         dirty |= moved | regraded
-        neighbours = {other for some in _chunks(regraded | moved) for other in _unsettled_neighbours(evidence, some)}
+        neighbours = {other for some in _chunks(regraded | moved) for other in _unsettled_neighbours(links, some)}
         for some in _chunks(dirty | neighbours):
-            rebound = _settle_bound(evidence, some)
+            rebound = _settle_bound(evidence, links, some)
             dirty |= rebound
             changes.rebound |= rebound
     for some in _chunks(dirty):
-        _retie(evidence, some)
+        _retie(evidence, links, some)
 
 
 def _chunks(prototypes: set[int]) -> Iterable[list[int]]:
@@ -57,25 +56,28 @@ def _chunks(prototypes: set[int]) -> Iterable[list[int]]:
     return iter(lambda: list(islice(rest, CHUNK)), [])
 
 
-def _judged_links(
-    evidence: Evidence, prototypes: list[int]
-) -> tuple[dict[int, Node], list[tuple[int, int, float, bool]]]:
-    """These prototypes and their neighbours, and each link from them with its support and whether it binds."""
-    links, settings = ties.links(evidence.store, prototypes), evidence.settings
-    nodes = ties.nodes(evidence.store, {*prototypes, *(link[1] for link in links)})
-    return nodes, [
-        (own, other, support, _binds(nodes[own], nodes[other], support, settings)) for own, other, support in links
-    ]
+class _Links:
+    """The links of prototypes, each read and judged once. Use it only when the standards are settled."""
 
+    def __init__(self, evidence: Evidence) -> None:
+        self._store, self._settings = evidence.store, evidence.settings
+        self.nodes: dict[int, Node] = {}  # those last asked about, and their neighbours
+        self.binding: Partners = {}  # for each, those that it is bound to, with the best support
+        self.loose: dict[int, set[int]] = {}  # and those that it has a link with that does not bind
 
-def _binding(evidence: Evidence, prototypes: list[int]) -> tuple[dict[int, Node], Partners]:
-    """The same nodes, and for each prototype those that it is bound to, with the best support."""
-    nodes, links = _judged_links(evidence, prototypes)
-    partners: Partners = defaultdict(dict)
-    for own, other, support, binds in links:
-        if binds:
-            partners[own][other] = max(support, partners[own].get(other, 0))
-    return nodes, partners
+    def read(self, prototypes: list[int]) -> None:
+        if len(self.binding) > CHUNK:
+            self.nodes, self.binding, self.loose = {}, {}, {}
+        unread = [one for one in prototypes if one not in self.binding]
+        links = ties.links(self._store, unread)
+        self.nodes |= ties.nodes(self._store, {*unread, *(link[1] for link in links)} - self.nodes.keys())
+        for one in unread:
+            self.binding[one], self.loose[one] = {}, set()
+        for own, other, support in links:
+            if not _binds(self.nodes[own], self.nodes[other], support, self._settings):
+                self.loose[own].add(other)
+            elif support > self.binding[own].get(other, -1):
+                self.binding[own][other] = support
 
 
 def _binds(one: Node, other: Node, support: float, settings: Settings) -> bool:
@@ -86,33 +88,37 @@ def _binds(one: Node, other: Node, support: float, settings: Settings) -> bool:
     standard = max(one.standard, other.standard)
     if one.is_print and other.is_print:  # all pages look alike, and any two share some words
         return support >= max(LEAST_BINDING, PRINT_BINDING * standard)
-    return support >= max(binding_support(standard), OUTDONE * max(one.runner_up, other.runner_up))
+    return support >= OUTDONE * max(one.runner_up, other.runner_up) and support >= binding_support(standard)
 
 
 def binding_support(standard: float) -> float:
     return max(LEAST_BINDING, min(BINDING * standard - CHANCE, RICH_BINDING * standard + RICH))
 
 
-def _unsettled_neighbours(evidence: Evidence, prototypes: list[int]) -> set[int]:
+def _unsettled_neighbours(links: _Links, prototypes: list[int]) -> set[int]:
     """A link that binds leaves a bound neighbour bound, and one that does not leaves a leaf a leaf."""
-    nodes, links = _judged_links(evidence, prototypes)
-    return {other for _, other, _, binds in links if binds != nodes[other].bound}
+    links.read(prototypes)
+    leaves = {other for own in prototypes for other in links.binding[own] if not links.nodes[other].bound}
+    return leaves | {other for own in prototypes for other in links.loose[own] if links.nodes[other].bound}
 
 
-def _settle_bound(evidence: Evidence, prototypes: list[int]) -> set[int]:
+def _settle_bound(evidence: Evidence, links: _Links, prototypes: list[int]) -> set[int]:
     """Returns those for which it has changed."""
-    nodes, partners = _binding(evidence, prototypes)
-    bound = {
-        own: len(partners[own]) >= evidence.settings.k and nodes[own].anchor in partners[own] for own in prototypes
-    }
-    changed = {own for own in prototypes if bound[own] != nodes[own].bound}
-    ties.set_bound(evidence.store, ((bound[own], own) for own in changed))
+    links.read(prototypes)
+    nodes, partners, changed = links.nodes, links.binding, set()
+    for own in prototypes:
+        bound = len(partners[own]) >= evidence.settings.k and nodes[own].anchor in partners[own]
+        if bound != nodes[own].bound:
+            nodes[own] = nodes[own]._replace(bound=bound)
+            changed.add(own)
+    ties.set_bound(evidence.store, ((nodes[own].bound, own) for own in changed))
     return changed
 
 
-def _retie(evidence: Evidence, prototypes: list[int]) -> None:
+def _retie(evidence: Evidence, links: _Links, prototypes: list[int]) -> None:
     store, settings, changes = evidence.store, evidence.settings, evidence.changes
-    (nodes, partners), chosen = _binding(evidence, prototypes), set(prototypes)
+    links.read(prototypes)
+    nodes, partners, chosen = links.nodes, links.binding, set(prototypes)
     paper = settings.rules == "paper"
     after: dict[Pair, int] = {}
     for own in prototypes:

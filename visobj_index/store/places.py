@@ -51,22 +51,24 @@ class Tally(NamedTuple):
 
 
 _FIELDS = ", ".join(Place._fields)
-_IS_SOURCE = (
-    "far.fragments > 1 and (select kind from visobj_identities"
-    " where object_id = coalesce(nullif(max(far.verdict, 0), 0), far.owner, far.object_id)) = 'object'"
+_IS_OBJECT = (
+    "(select kind from visobj_identities"
+    " where object_id = coalesce(nullif(max({0}.verdict, 0), 0), {0}.owner, {0}.object_id)) = 'object'"
 )
+_IS_SOURCE = f"far.fragments > 1 and {_IS_OBJECT.format('far')}"
 _FAR_AREA = (
     "(select area from visobj_regions where photo_id = regions.other_photo and fragment_id = regions.fragment_id)"
 )
 _REACHES = "regions.support >= ? * far.standard - ?"
 _SMALL = 0.15  # of the frame
-# A small place has no use for a fragment with under half its best support. That bounds what a much matched photo
-# sets off when it changes, and rests only on the photo that grows.
+# A small place grows only from its voters with half its best support, and no more once it has all its voters and is
+# an object. That bounds what a much matched photo costs and sets off, and rests only on the photo that grows.
 _MAY_GROW = (
-    "not exists (select 1 from visobj_prototypes where prototype_id = {0}.prototype_id"
-    f" and fill < {_SMALL} and support > 2 * {{0}}.support)"
+    f"not exists (select 1 from visobj_prototypes as place where prototype_id = {{0}}.prototype_id and fill < {_SMALL}"
+    f" and (max(floor, support / 2) > {{0}}.support or floor and place.object_id and {_IS_OBJECT.format('place')}))"
 )
-_LACKS_IT = "not exists (select 1 from visobj_prototypes where object_id = far.object_id and photo_id = regions.{})"
+_LACKS = "not exists (select 1 from visobj_prototypes where object_id = {} and photo_id = regions.{})"
+_THEIRS = "visobj_regions as theirs on theirs.photo_id = regions.other_photo and theirs.fragment_id = regions.fragment_id"
 
 
 def places_in(store: Store, photo_id: int) -> list[Place]:
@@ -123,7 +125,7 @@ def sources_for(store: Store, photo_id: int, least: tuple[float, float]) -> list
         " cross join visobj_prototypes as far on far.photo_id = other_photo"
         " where regions.photo_id = ? and nature != 'overlay' and far.object_id + 0"
         f" and {_REACHES} and {_MAY_GROW.format('regions')}"
-        f" and {_LACKS_IT.format('photo_id')} and {_IS_SOURCE} and {BOTH_PRESENT} order by 1, far.lead",
+        f" and {_LACKS.format('far.object_id', 'photo_id')} and {_IS_SOURCE} and {BOTH_PRESENT} order by 1, far.lead",
         *(photo_id, *least),
     )
     return [Source._make((*row[:4], Prototype._make(row[4:]))) for row in rows]
@@ -135,12 +137,19 @@ def photos_lacking(store: Store, prototypes: Iterable[int], least: tuple[float, 
         store.column(
             "select regions.other_photo from visobj_prototypes as far"
             " cross join visobj_regions as regions on regions.photo_id = far.photo_id"
-            " cross join visobj_regions as theirs"
-            " on theirs.photo_id = regions.other_photo and theirs.fragment_id = regions.fragment_id"
-            f" where far.prototype_id {CHOSEN} and far.object_id and {_IS_SOURCE}"
-            f" and {_REACHES} and {_LACKS_IT.format('other_photo')} and {_MAY_GROW.format('theirs')}",
+            f" cross join {_THEIRS} where far.prototype_id {CHOSEN} and far.object_id and {_IS_SOURCE}"
+            f" and {_REACHES} and {_LACKS.format('far.object_id', 'other_photo')} and {_MAY_GROW.format('theirs')}",
             *(among(prototypes), *least),
         )
+    )
+
+
+def photos_once_served(store: Store, photo_id: int, group: int) -> list[int]:
+    """Those that a photo may have been a source for, while it had a prototype in that group."""
+    return store.column(
+        f"select regions.other_photo from visobj_regions as regions cross join {_THEIRS}"
+        f" where regions.photo_id = ? and {_LACKS.format('?', 'other_photo')} and {_MAY_GROW.format('theirs')}",
+        *(photo_id, group),
     )
 
 

@@ -15,6 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+LANES = 16
 COMPILING = "Compiling the kernels for this processor. This happens once, and takes about 10 seconds."
 
 # Reordered sums let loops vectorise. The "no NaN, no infinity" promises are left out: degenerate fits produce both.
@@ -56,6 +57,29 @@ def popcount(_context: Any, bits: Any) -> Any:
     """The number of set bits of an integer, as one instruction."""
     signed = numba.types.Integer.from_bitwidth(bits.bitwidth)
     return signed(bits), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def near_lanes(_context: Any, codes: Any, first: Any, code: Any, limit: Any) -> Any:
+    """A bit for each of LANES 64-bit codes from `first` on, set if it differs from `code` in at most `limit` bits.
+
+    A loop that acts on each hit is never vectorised, and hits are rare.
+    """
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(64)
+        vector, lanes = ir.VectorType(word, LANES), ir.Constant(ir.VectorType(cgutils.int32_t, LANES), None)
+        address = builder.gep(context.make_array(codes)(context, builder, arguments[0]).data, [arguments[1]])
+        own, most = (
+            builder.shuffle_vector(builder.insert_element(vector(None), one, word(0)), vector(None), lanes)
+            for one in arguments[2:]
+        )
+        differing = builder.xor(builder.load(builder.bitcast(address, vector.as_pointer()), align=8), own)
+        count = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector]), f"llvm.ctpop.v{LANES}i64")
+        near = builder.icmp_signed("<=", builder.call(count, [differing]), most)
+        return builder.zext(builder.bitcast(near, ir.IntType(LANES)), word)
+
+    return numba.int64(codes, numba.int64, numba.uint64, numba.int64), emit
 
 
 @intrinsic

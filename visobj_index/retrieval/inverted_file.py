@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import Array, helper, kernel, popcount, prefetch
+from ..compiled import LANES, Array, helper, kernel, near_lanes, popcount, prefetch
 from ..features.keypoints import Keypoints
 from .topology import pack_places
 from .vocabulary import WORDS
@@ -81,11 +81,10 @@ class InvertedFile:
 
     def __init__(self, parts: Sequence[tuple[Postings, int]]) -> None:
         """Each part comes with the number of its photos."""
-        self._parts = [postings for postings, _ in parts]
+        self._parts = [_padded(postings) for postings, _ in parts]
         self._first_slots = np.cumsum([0, *(photos for _, photos in parts)]).tolist()
-        self._lengths = np.diff(
-            sum(postings.starts for postings in self._parts)
-        )  # the sum may wrap around, and its steps are still right
+        # The sum may wrap around, and its steps are still right.
+        self._lengths = np.diff(sum(postings.starts for postings in self._parts))
 
     def search(self, signatures: Array, probes: Array, below: int) -> Hits:
         """The nearest postings of each keypoint, among the photos in slots under `below`."""
@@ -99,6 +98,12 @@ class InvertedFile:
         for postings, first, (start, end) in zip(self._parts, self._first_slots, pairwise(ends)):
             count += _look_up(postings, first, tally.limits, found[start:end], found[count:])
         return Hits(*_nearest(found[:count], len(signatures)))
+
+
+def _padded(postings: Postings) -> Postings:
+    """The scan reads LANES signatures at once."""
+    lacking = LANES - len(postings.signatures)
+    return postings._replace(signatures=np.pad(postings.signatures, (0, lacking))) if lacking > 0 else postings
 
 
 @kernel
@@ -144,14 +149,17 @@ def _scan(
         coming = words[min(n + AHEAD, last)]
         for line in range(starts[coming], min(starts[coming + 1], starts[coming] + 256), 8):
             prefetch(stored, line)
-        i, at, end = keypoints[n], np.uint64(starts[words[n]]), np.uint64(starts[words[n] + 1])
+        i, end = keypoints[n], np.int64(starts[words[n] + 1])
         signature, limit = signatures[i], tally.limits[i]
-        while at < end:
-            distance = popcount(signature ^ stored[at])
-            if distance <= limit and (wanted == ALL_SLOTS or postings.slots[at] < wanted):
-                found[count, 0], found[count, 2], found[count, 3] = i, at, distance
-                count, limit = count + 1, _count_hit(tally, i, distance)
-            at += np.uint64(1)
+        for block in range(np.int64(starts[words[n]]), end, LANES):
+            first = min(block, len(stored) - LANES)
+            near = near_lanes(stored, first, signature, limit) >> (block - first) & (1 << min(end - block, LANES)) - 1
+            while near:
+                at, near = block + popcount(~near & near - 1), near & near - 1
+                distance = popcount(signature ^ stored[at])
+                if distance <= limit and (wanted == ALL_SLOTS or postings.slots[at] < wanted):
+                    found[count, 0], found[count, 2], found[count, 3] = i, at, distance
+                    count, limit = count + 1, _count_hit(tally, i, distance)
     return count
 
 

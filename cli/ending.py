@@ -26,6 +26,7 @@ def _interrupt(number: int, _frame: object) -> NoReturn:
 def ending_cleanly() -> Iterator[None]:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, _interrupt)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use no more, and the others would spin as numpy loads
     gc.set_threshold(GARBAGE)
     atexit.register(gc.freeze)  # or Python would go through them all once more as it exits
     try:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from visobj_index.features import contours as parts
 from visobj_index.features.contours import LEFT, RIGHT, Contours, find_contours, opposite, trace
-from visobj_index.features.figure import find_figures, find_ground, is_plain
+from visobj_index.features.figure import count_parts, find_figures, find_ground, is_plain
 from visobj_index.features.vectors import CLEAR_EDGE, FAINT_EDGE, find_edges, lengths
 from visobj_index.matching.model import TOLERANCES, Model, make_model
 from visobj_index.scenes import make_scene
@@ -95,8 +95,8 @@ def test_a_busy_photo_keeps_within_its_share_of_the_database():
     pixels = np.asarray(make_scene(1, [0, 1, 2]).image)
     found = find_contours(pixels)
     assert len(found) == parts.MOST_PARTS and len(found.to_bytes()) < 6100
-    assert not is_plain(cv2.resize(pixels, (170, 128), interpolation=cv2.INTER_AREA), boxed=True)
-    assert is_plain(cv2.resize(picture(), (170, 128)), boxed=False)
+    assert not is_plain(count_parts(cv2.resize(pixels, (170, 128), interpolation=cv2.INTER_AREA)), boxed=True)
+    assert is_plain(count_parts(cv2.resize(picture(), (170, 128))), boxed=False)
 
 
 def test_the_ground_is_what_reaches_the_rim_in_the_rims_colours():

@@ -1,6 +1,7 @@
 """Indexes that earlier releases wrote, of generated photos.
 
-Schema 1: two things, three copies, two names and a missing file. Schema 3: three things, and an edit of each sort.
+Schema 1: two things, three copies, two names and a missing file.
+Schemas 3 and 4: three things, and an edit of each sort.
 """
 
 import shutil
@@ -40,8 +41,9 @@ def test_it_takes_new_photos_without_a_rebuild(released, views):
         assert index.object(3).photos == 4 and index.check() == []
 
 
-def test_schema_3_opens_with_its_edits(db):
-    shutil.copy(Path(__file__).with_name("released") / "schema-3.db", db)
+@pytest.mark.parametrize("schema", [3, 4])
+def test_later_schemas_open_with_their_edits(db, schema):
+    shutil.copy(Path(__file__).with_name("released") / f"schema-{schema}.db", db)
     with Index(db) as index:
         assert members(index) == {1: ["0.jpg", "3.jpg", "6.jpg"], 2: ["1.jpg", "4.jpg", "7.jpg"], 6: []}
         assert [(one.object_id, one.photos) for one in index.objects(hidden=True)] == [(3, 3)]

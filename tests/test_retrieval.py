@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from visobj_index import Settings
+from visobj_index.compiled import LANES
 from visobj_index.extraction import extract
 from visobj_index.features.keypoints import REACH_STEPS
 from visobj_index.photos.decode import decode
@@ -119,3 +120,16 @@ def test_the_forest_finds_a_copy(scenes, photos, tmp_path):
 @pytest.mark.parametrize(("known", "m"), [(0, 0), (1, 1), (8, 2), (17, 5)])
 def test_the_paper_takes_a_quarter_of_the_known_photos(photos, known, m):
     assert len(candidates(Retriever([segment(photos, range(18))], PRESETS["paper"]), photos[17], known)) == m
+
+
+@pytest.mark.parametrize("count", [1, LANES - 1, LANES, LANES + 1, 3 * LANES])
+def test_a_list_is_read_to_its_end_and_no_further(count):
+    lengths = np.zeros(vocabulary.WORDS, np.uint32)
+    lengths[[5, 6]] = count - count // 3, count // 3
+    postings = inverted_file.postings_in(np.zeros(count * inverted_file.POSTING_BYTES, np.uint8), lengths)
+    postings.places[:] = np.arange(count)
+    postings.signatures[:-20] = 2**64 - 1  # so that fewer are near than are kept
+    lists = inverted_file.InvertedFile([(postings, 1)])
+    hits = lists.search(np.zeros(2, np.uint64), np.array([[5], [6]], np.uint32), 1)
+    expected = [(int(at >= lengths[5]), at) for at in range(max(0, count - 20), count)]
+    assert sorted(zip(hits.keypoints, hits.places)) == expected

@@ -20,7 +20,6 @@ COMPILING = "Compiling the kernels for this processor. This happens once, and ta
 
 # Reordered sums let loops vectorise. The "no NaN, no infinity" promises are left out: degenerate fits produce both.
 _OPTIONS = {
-    "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
     "no_cfunc_wrapper": True,
@@ -29,10 +28,19 @@ _OPTIONS = {
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use, keep the result on disk, and run it without the GIL."""
+    return _stored(function, nogil=True)
+
+
+def brief(function: Function) -> Function:
+    """A kernel that keeps the GIL, since it usually ends sooner than a thread that gave it up would have it back."""
+    return _stored(function, nogil=False)
+
+
+def _stored(function: Function, nogil: bool) -> Function:
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
     except RuntimeError:  # no folder is writable, so each process compiles for itself
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(nogil=nogil, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
@@ -75,7 +83,9 @@ def near_lanes(_context: Any, codes: Any, first: Any, code: Any, limit: Any) -> 
             for one in arguments[2:]
         )
         differing = builder.xor(builder.load(builder.bitcast(address, vector.as_pointer()), align=8), own)
-        count = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector]), f"llvm.ctpop.v{LANES}i64")
+        count = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector]), f"llvm.ctpop.v{LANES}i64"
+        )
         near = builder.icmp_signed("<=", builder.call(count, [differing]), most)
         return builder.zext(builder.bitcast(near, ir.IntType(LANES)), word)
 

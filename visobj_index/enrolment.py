@@ -10,7 +10,7 @@ from PIL import Image
 from .editing import changing, checked_name
 from .errors import VisobjError
 from .extraction import Features, extract_keypoints
-from .features.figure import find_ground, is_plain
+from .features.figure import count_parts, find_ground, is_plain
 from .matching.model import Model, make_model
 from .objects.owners import are_enough, vote_at
 from .parts import Parts
@@ -97,7 +97,7 @@ def learn(pixels: bytes, size: tuple[int, int], settings: Settings) -> Taught:
     picture = resized(Image.open(io.BytesIO(pixels), formats=["JPEG"]), size, settings.side)
     features = extract_keypoints(picture, settings)
     thumbnail = features.view.colours
-    plain = is_plain(thumbnail, boxed=True) and find_ground(thumbnail).mean() >= SOME_GROUND
+    plain = is_plain(count_parts(thumbnail), boxed=True) and find_ground(thumbnail).mean() >= SOME_GROUND
     return Taught(features, make_model(picture.pixels) if plain or not features.has_texture(settings) else None)
 
 

@@ -22,7 +22,7 @@ from .settings import Settings
 from .store import configuration, examples, fragments, photos, repeats
 from .store.examples import Placement
 from .store.files import File
-from .workers import ahead, cores, libraries_on_one_thread
+from .workers import ahead, cores, libraries_on_one_thread, short_turns
 
 BATCH = 16  # files in one transaction. It is fixed, so that results do not depend on the machine
 READ_AHEAD = 64  # files, of 0.3 MB each once read: work for the other cores while a slow batch is written
@@ -69,6 +69,7 @@ class Ingest:
         with ExitStack() as stack:
             stack.enter_context(announcing_compiles(self._compiling))
             stack.enter_context(libraries_on_one_thread())
+            stack.enter_context(short_turns())
             stack.callback(self._guard.withdraw)
             if self._store.db.conn.in_transaction:  # the caller may roll back, and the ids would be given out again
                 stack.callback(self._cache.forget)
@@ -148,7 +149,7 @@ class Ingest:
             (plan.newcomers[other].view if other in plan.newcomers else self._cache.view_in_passing(other), focus)
             for other, focus in candidates.items()
         ]
-        return self._crew.match(self._view(plan, photo_id), partners)
+        return self._crew.match(plan.newcomers[photo_id].view, partners)
 
     def _with_first_frames(self, candidates: Candidates) -> Candidates:
         """A match with a copy or a later frame of a burst is no evidence, so its first frame is matched too."""

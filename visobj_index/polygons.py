@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from .compiled import Array, helper, kernel
+from .compiled import Array, brief, helper
 
 _DIRECTIONS = np.array([turn(np.arange(32) * np.pi / 16) for turn in (np.cos, np.sin)], np.float32)
 
@@ -14,13 +14,16 @@ def hull(points: Array) -> Array:
     return cv2.convexHull(np.ascontiguousarray(points, np.float32)).reshape(-1, 2)
 
 
+@brief
 def area(polygon: Array) -> float:
-    return cv2.contourArea(polygon)
+    twice = 0.0
+    for n in range(len(polygon)):
+        twice += np.float64(polygon[n - 1, 0]) * polygon[n, 1] - np.float64(polygon[n - 1, 1]) * polygon[n, 0]
+    return abs(twice) / 2
 
 
 def common_area(one: Array, other: Array) -> float:
-    common = clip(one, other)
-    return area(common) if len(common) else 0.0
+    return area(clip(one, other))
 
 
 def overlap(one: Array, other: Array) -> float:
@@ -66,7 +69,7 @@ class Polygons(list[Array]):
         return _holding(self._corners, self._starts, points)
 
 
-@kernel
+@brief
 def _holding(corners: Array, starts: Array, points: Array) -> Array:
     result = np.empty((len(starts) - 1, len(points)), np.bool_)
     for row in range(len(result)):
@@ -81,7 +84,7 @@ def _holding(corners: Array, starts: Array, points: Array) -> Array:
     return result
 
 
-@kernel
+@brief
 def clip(one: Array, other: Array) -> Array:
     """Sutherland and Hodgman's clipping, for corners in the order that `hull` gives.
 

@@ -1,6 +1,7 @@
 """Threads for the compiled kernels, which run without the GIL."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 import cv2
 from threadpoolctl import ThreadpoolController
 
+TURN = 0.001  # seconds
 Item = TypeVar("Item")
 Task = tuple[Callable[[], Any], Future[Any]]
 
@@ -73,6 +75,17 @@ def libraries_on_one_thread() -> Iterator[None]:
             yield
     finally:
         cv2.setNumThreads(before)
+
+
+@contextmanager
+def short_turns() -> Iterator[None]:
+    """A thread that wants the GIL only to start its next kernel should not wait out another's usual 5 ms."""
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(min(before, TURN))
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(before)
 
 
 def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:

@@ -14,17 +14,16 @@ GAP = 5  # px between contours of one thing
 SMALLEST = 40  # px along a thing's diagonal
 MOST_FIGURES = 8
 PLAIN, PLAIN_IF_BOXED = 30, 100  # parts of a thumbnail. A thing fills its box, and a printed carton has 150
-BUSY = 150
+BUSY = 150  # with more, keypoints miss nothing that contours would find
 
 
-def is_plain(thumbnail: Array, boxed: bool) -> bool:
+def count_parts(thumbnail: Array) -> int:
+    return len(trace(thumbnail))
+
+
+def is_plain(parts: int, boxed: bool) -> bool:
     """Whether an image shows little but a few contours. Keypoints cannot say: any grain or noise is full of them."""
-    return len(trace(thumbnail)) <= (PLAIN_IF_BOXED if boxed else PLAIN)
-
-
-def is_busy(thumbnail: Array) -> bool:
-    """Whether it shows so much that keypoints miss nothing that contours would find."""
-    return len(trace(thumbnail)) > BUSY
+    return parts <= (PLAIN_IF_BOXED if boxed else PLAIN)
 
 
 def find_ground(pixels: Array) -> Array:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..compiled import Array, helper, kernel
+from ..compiled import Array, brief, helper, kernel
 from ..packing import pack, unpack
 
 SUBPIXELS = 16
@@ -114,7 +114,7 @@ _SCALES, _HALF_STRETCHES = 2 ** (np.arange(256) / SCALE_STEPS), np.arange(256) *
 _COSH, _SINH = np.cosh(_HALF_STRETCHES), np.sinh(_HALF_STRETCHES)
 
 
-@kernel
+@brief
 def _unpack(shapes: Array) -> Array:
     regions = np.empty((len(shapes), 6), np.float32)
     for i in range(len(shapes)):

@@ -65,15 +65,25 @@ def build_pyramid(grey: Array) -> Pyramid:
     if not hasattr(_kept, "pixels") or len(_kept.pixels) < total:
         _kept.pixels = aligned(total + total // 16, np.float32)
     pyramid = Pyramid(_kept.pixels[:total], np.array(octaves, np.int64).reshape(-1, 3))
-    for number in range(len(octaves)):
-        levels = pyramid.octave(number)
-        if number == 0:
-            _blur(np.multiply(grey, np.float32(1 / 255), out=levels[1]), _BLURS[0], levels[0])
-        else:
-            levels[0] = pyramid.octave(number - 1)[STEPS, ::2, ::2]
-        for level in range(1, LEVELS):
-            _blur(levels[level - 1], _BLURS[level], levels[level])
+    _fill(pyramid, grey)
     return pyramid
+
+
+@kernel
+def _fill(pyramid: Pyramid, grey: Array) -> None:
+    levels = np.empty((0, 0, 0), np.float32)
+    for number in range(len(pyramid.octaves)):
+        start, width, height = pyramid.octaves[number, 0], pyramid.octaves[number, 1], pyramid.octaves[number, 2]
+        larger, levels = levels, pyramid.pixels[start : start + LEVELS * width * height].reshape(LEVELS, height, width)
+        for y in range(height):
+            if number:
+                for x in range(width):
+                    levels[0, y, x] = larger[STEPS, 2 * y, 2 * x]
+            else:
+                for x in range(width):
+                    levels[1, y, x] = grey[y, x] * np.float32(1 / 255)
+        for level in range(1 if number else 0, LEVELS):
+            _blur(levels[level - 1 if level else 1], _BLURS[level], levels[level])
 
 
 @kernel

@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 
 from ..compiled import Array, kernel
+from .borders import follow_borders
+from .polylines import polygon_sides
 
 BLUR = 1.0  # px
 FAINT_EDGE, CLEAR_EDGE = 30, 70  # Canny's thresholds: Sobel's response to steps of about 12 and 28 levels
-STRAYING = 1.4  # px of a contour from its polygon; under this, the pixel grid itself makes corners
 SHORTEST = 5  # px
 ASIDE = 2.5  # px from a vector to where its sides are read: past the blur, and still within a thin stroke
 ALONG = np.linspace(0.15, 0.85, 5, dtype=np.float32)
@@ -21,7 +22,7 @@ def vectorise(pixels: Array, most: int) -> tuple[Array, Array]:
     """
     smooth = cv2.GaussianBlur(pixels, (5, 5), BLUR)
     ends = _polygon_sides(find_edges(smooth))
-    colours = beside(smooth, ends).mean(axis=0, dtype=np.float32)
+    colours = beside(smooth, ends)
     step = colours[:, 0] - colours[:, 1]
     salience = lengths(ends) * np.sqrt((step**2).sum(axis=1)) ** 0.75
     # A thin edge is traced there and back, so this keeps each stretch once.
@@ -34,16 +35,23 @@ def lengths(ends: Array) -> Array:
     return np.hypot(*(ends[:, 1] - ends[:, 0]).T)
 
 
+@kernel
 def beside(image: Array, ends: Array) -> Array:
-    """An image's values at some places along each vector, as (places, n, left and right, ...)."""
-    along = ends[:, 1] - ends[:, 0]
-    left = along[:, ::-1] * np.array([ASIDE, -ASIDE], np.float32) / lengths(ends)[:, None]
-    on = ends[:, 0] + ALONG[:, None, None] * along + 0.5
-    x, y = (
-        np.stack([on[..., k] + left[:, k], on[..., k] - left[:, k]], axis=2).astype(np.intp).clip(0, size - 1)
-        for k, size in enumerate(image.shape[1::-1])
-    )
-    return image.reshape(-1, *image.shape[2:]).take(y * image.shape[1] + x, axis=0)
+    """The mean of each channel of an image along both sides of each vector, as (n, left and right, channels)."""
+    (height, width, channels), f = image.shape, np.float32
+    means = np.zeros((len(ends), 2, channels), f)
+    for n in range(len(ends)):
+        dx, dy = ends[n, 1, 0] - ends[n, 0, 0], ends[n, 1, 1] - ends[n, 0, 1]
+        for side in range(2):
+            reach = f(-ASIDE if side else ASIDE) / np.sqrt(dx * dx + dy * dy)
+            for channel in range(channels):
+                total = 0
+                for share in ALONG:
+                    x = min(max(int(ends[n, 0, 0] + share * dx + f(0.5) + reach * dy), 0), width - 1)
+                    y = min(max(int(ends[n, 0, 1] + share * dy + f(0.5) - reach * dx), 0), height - 1)
+                    total += image[y, x, channel]
+                means[n, side, channel] = total / len(ALONG)
+    return means
 
 
 def find_edges(pixels: Array) -> Array:
@@ -63,12 +71,5 @@ def _keep_steeper(dx: Array, dy: Array, other_dx: Array, other_dy: Array) -> Non
 
 
 def _polygon_sides(edges: Array) -> Array:
-    contours = cv2.findContours(edges, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-    polygons = [cv2.approxPolyDP(contour, STRAYING, True) for contour in contours if len(contour) > 4 * SHORTEST]
-    if not polygons:
-        return np.empty((0, 2, 2), np.float32)
-    corners, counts = np.concatenate(polygons).reshape(-1, 2), np.array(list(map(len, polygons)))
-    following, stops = np.arange(1, len(corners) + 1), counts.cumsum()
-    following[stops - 1] = stops - counts
-    ends = np.stack([corners, corners[following]], axis=1).astype(np.float32)
+    ends = polygon_sides(*follow_borders(edges, 4 * SHORTEST))
     return ends[lengths(ends) >= SHORTEST]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import Array, helper, kernel
+from ..compiled import Array, brief, helper, kernel
 from ..features.view import View
 from ..polygons import area, is_inside
 from .homography import project, transfer
@@ -56,7 +56,7 @@ def _colour_weight(a: View, b: View, alike: Likeness) -> float:
     return alike.trust * max(weight, 0.0) + (1 - alike.trust) * max(weight, UNKNOWN_COLOURS)
 
 
-@kernel
+@brief
 def _correlations(
     one: Array, other: Array, outline: Array, model: Array, scale_a: float, scale_b: float
 ) -> tuple[float, float]:

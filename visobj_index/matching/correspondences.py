@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import Array, helper, kernel, popcount
+from ..compiled import Array, brief, helper, kernel, popcount
 from ..features.keypoints import Keypoints
 
 MAX_DISTANCE = 30  # differing bits of 128
@@ -71,7 +71,7 @@ def _key(code: tuple[int, int, int, int], quarters: Array, j: int) -> np.uint32:
     return u((low + popcount(u(code[2] ^ quarters[2, j])) + popcount(u(code[3] ^ quarters[3, j]))) << _SHIFT)
 
 
-@kernel
+@brief
 def local_maps(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
     """A row for each pair: x, y in one photo, x, y in the other, and the matrix that takes frame to frame."""
     maps = np.empty((len(pairs), 8), np.float32)

@@ -1,13 +1,14 @@
 """The geometric matcher: every region that two photos share under one map, outlined by its convex hull."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from ..compiled import Array, helper, kernel
+from ..compiled import Array, brief, helper
 from ..polygons import area, common_area
 from .growth import CELL, Side, grow
-from .homography import project, transfer
+from .homography import transfer
 from .verification import Match, outlined, verified
 
 MAX_FAILURES = 8  # seeds come best first, so after this many that add nothing, the rest add nothing either
@@ -54,12 +55,22 @@ def _turns_within(a: Side, b: Side, small: Match, large: Match) -> bool:
     """Another face of a solid thing lies beside the first. What turns in the midst of it is a thing on a backdrop."""
     if common_area(small.hull_a, large.hull_a) < WITHIN * area(small.hull_a):
         return False
-    here, there = (side.regions[small.pairs[:, end], :2] for end, side in enumerate((a, b)))
-    expected, found = ((points - points.mean(axis=0)) @ (1, 1j) for points in (project(large.homography, here), there))
-    return bool(abs(np.angle(np.vdot(expected, found))) > TURN)
+    return abs(_turn_from_map(a, b, large.homography, small.pairs)) > TURN
 
 
-@kernel
+@brief
+def _turn_from_map(a: Side, b: Side, homography: Array, pairs: Array) -> float:
+    """The angle by which some pairs are turned against where a map puts them."""
+    expected = found = product = 0j
+    for n in range(len(pairs)):
+        u, v, _local = transfer(homography, a.regions[pairs[n, 0], 0], a.regions[pairs[n, 0], 1])
+        there = complex(b.regions[pairs[n, 1], 0], b.regions[pairs[n, 1], 1])
+        expected, found, product = expected + complex(u, -v), found + there, product + complex(u, -v) * there
+    product -= expected * found / len(pairs)
+    return math.atan2(product.imag, product.real)
+
+
+@brief
 def _near_map(a: Side, b: Side, homography: Array, pairs: Array, tolerance: float) -> float:
     """The share of the pairs that a map explains."""
     count = 0
@@ -69,7 +80,7 @@ def _near_map(a: Side, b: Side, homography: Array, pairs: Array, tolerance: floa
     return count / len(pairs)
 
 
-@kernel
+@brief
 def _among(a: Side, b: Side, inliers: Array, pairs: Array) -> Array:
     """Which pairs lie amid some inliers in both photos. They are the same match, or a repeat in its pattern."""
     inside = np.ones(len(pairs), np.bool_)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiled import Array, helper, kernel, popcount
+from ..compiled import Array, brief, helper, kernel, popcount
 from ..features.keypoints import Keypoints
 from .correspondences import disagreement, frame_to_frame
 from .homography import centre_and_spread, fit, transfer
@@ -44,7 +44,7 @@ def side(keypoints: Keypoints) -> Side:
     return Side(regions, codes, rows, columns, *_sort_by_cell(regions, codes, rows, columns))
 
 
-@kernel
+@brief
 def _sort_by_cell(regions: Array, codes: Array, rows: int, columns: int) -> tuple[Array, Array]:
     starts = np.zeros((rows * CELL // BAND + 1) * columns + 1, np.uint32)
     cells, by_cell = np.empty(len(regions), np.int64), np.empty((len(regions), 3), np.uint64)
@@ -154,7 +154,7 @@ def _is_known(pairs: Array, partners: Array) -> bool:
     return count >= STURDY and count > KNOWN * len(pairs)
 
 
-@kernel
+@brief
 def robust_fit(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
     weights = np.ones(len(pairs))
     for _ in range(3 if len(pairs) < 50 else 1):

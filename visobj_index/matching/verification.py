@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..compiled import Array, helper, kernel
+from ..compiled import Array, brief, helper, kernel
 from ..polygons import hull
 from .growth import Side, hamming
 
@@ -72,7 +72,7 @@ def outlined(a: Side, b: Side, pairs: Array, homography: Array) -> Match:
     return Match(pairs, homography, hull(here), hull(there), places)
 
 
-@kernel
+@brief
 def points_and_places(regions_a: Array, regions_b: Array, pairs: Array) -> tuple[Array, Array, int]:
     points = np.empty((2, len(pairs), 2), np.float32)
     for n in range(len(pairs)):
@@ -92,7 +92,7 @@ def _places(points: Array) -> int:
     return count
 
 
-@kernel
+@brief
 def _in_company(regions: Array, inliers: Array) -> Array:
     """Which inliers have two others near enough, at other places."""
     gaps, logs = np.empty(len(inliers)), 0.0

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..compiled import Array
 from ..features.view import View
 from ..polygons import share_within
@@ -25,11 +27,11 @@ def match_views(a: View, b: View, settings: Settings, focus: Array | None = None
     if len(pairs) < 4:
         return []
     needed, maps = inliers_needed(a, b, settings), local_maps(a.keypoints.regions, b.keypoints.regions, pairs)
-    seeds = triangle_seeds(maps) if settings.seeds == "triangles" else local_seeds(maps, needed)
+    seeds = _seeds(maps, needed, settings)
     if settings.matcher == "geometric" and not len(seeds):
         return []
     sides = side(a.keypoints), side(b.keypoints)
-    matches = [] if settings.matcher == "topological" else match_geometric(*sides, pairs, seeds, needed)
+    matches = match_geometric(*sides, pairs, seeds, needed)
     if settings.matcher != "geometric" and not (matches and matches[0].places >= SURE):
         matches = _best_of_both(matches, match_topological(*sides, pairs, maps, needed))
     if settings.colour:
@@ -38,6 +40,12 @@ def match_views(a: View, b: View, settings: Settings, focus: Array | None = None
             for one in matches
         ]
     return sorted((match for match in matches if match.weight), key=lambda match: -match.support)
+
+
+def _seeds(maps: Array, needed: int, settings: Settings) -> Array:
+    if settings.matcher == "topological":
+        return np.empty((0, 1), np.int64)
+    return triangle_seeds(maps) if settings.seeds == "triangles" else local_seeds(maps, needed)
 
 
 def inliers_needed(a: View, b: View, settings: Settings) -> int:

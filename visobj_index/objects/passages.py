@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..compiled import Array, kernel
+from ..compiled import Array, brief
 from ..polygons import Polygons, hull, overlap
 from ..store import fragments, prototypes, ties
 from ..store.fragments import outline_from
@@ -81,7 +81,7 @@ def compile_kernels() -> None:
     _common(held, held)
 
 
-@kernel
+@brief
 def _common(one: Array, other: Array) -> tuple[Array, Array, Array]:
     """For each row of one and each of the other, the columns that are true in both; and those true in each row."""
     common, own, theirs = np.zeros((len(one), len(other))), np.zeros(len(one)), np.zeros(len(other))

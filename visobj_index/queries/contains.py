@@ -34,7 +34,7 @@ def contains(parts: Parts, image: ImageLike) -> Answer[Found]:
             by_example += [
                 threads.submit(recognise_model, one, scene, settings) for one in enrolled.plain_candidates(scene)
             ]
-        offered = list(cache.retriever(settings).spread(features, OFFERED))
+        offered = cache.retriever(settings).spread(features, OFFERED)
         useful, by_photo = places.photos_with_places(store, offered), []
         for photo_id in [photo_id for photo_id in offered if photo_id in useful][:MATCHED]:
             known = cache.view(photo_id)

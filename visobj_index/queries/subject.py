@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..extraction import Features, extract_keypoints
-from ..features.figure import is_busy, is_plain
+from ..features.figure import BUSY, count_parts, is_plain
 from ..matching.homography import project
 from ..matching.model import Model, make_model, model_of_place
 from ..parts import Parts
@@ -34,10 +34,7 @@ class Subject:
     is_plain: bool  # so that keypoints, even where they find something, miss much
     _models: Callable[[], list[tuple[Model | None, bool]]]
     sightings: list[Lead] = field(default_factory=list)
-
-    @property
-    def is_busy(self) -> bool:
-        return bool(self.queries) and is_busy(self.queries[0].features.view.colours)
+    is_busy: bool = False  # so that contours would find nothing more
 
     @cached_property
     def models(self) -> list[tuple[Model, bool]]:
@@ -54,7 +51,8 @@ def of_image(image: ImageLike, box: Sequence[float] | None, mirror: bool, method
         subject.queries = [
             Query(extract_keypoints(one, settings), box is not None, mirrored) for one, mirrored in pictures
         ]
-        subject.is_plain = is_plain(subject.queries[0].features.view.colours, box is not None)
+        parts = count_parts(subject.queries[0].features.view.colours)
+        subject.is_plain, subject.is_busy = is_plain(parts, box is not None), parts > BUSY
     if method == "auto" and subject.is_plain and box is not None:
         for model, mirrored in subject.models:  # the grain of a table would match wherever the table is seen
             query = subject.queries[mirrored]
@@ -89,4 +87,5 @@ def of_object(parts: Parts, object_id: int, method: str) -> Subject:
                 parts.cache.view(photo_id), photos.summaries(store, photo_id, photo_id)[2].tobytes()
             )
             subject.queries.append(Query(whole.within(outline), False))
+        subject.is_busy = bool(subject.queries) and count_parts(subject.queries[0].features.view.colours) > BUSY
     return subject

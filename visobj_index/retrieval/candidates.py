@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from annoy import AnnoyIndex
 
-from ..compiled import Array
+from ..compiled import Array, brief
 from ..extraction import Features
 from ..settings import Settings
 from .forest import SEARCHED
@@ -58,21 +57,30 @@ class Retriever:
         """The m photos that a new one is matched with, among those with an id under `before`."""
         known = int(np.searchsorted(self.photo_ids, before))
         if not self._settings.m_share:
-            return self.spread(features, self._settings.m, known)
+            return self._focused(features, known)
         m = math.ceil(self._settings.m_share * known)
         ranked = self.rank(features, known, m, agreeing=False).slots.tolist()
         return dict.fromkeys(self.photo_ids[list(dict.fromkeys([*ranked, *range(known)]))[:m]].tolist())
 
-    def spread(self, features: Features, m: int, known: int | None = None) -> Candidates:
+    def spread(self, features: Features, m: int) -> list[int]:
         """Up to m photos that between them may show everything in the query."""
-        known = len(self.photo_ids) if known is None else known
-        ranking = self.rank(features, known, max(SHORTLIST, m), agreeing=True)
+        return list(self._chosen(features, m, len(self.photo_ids))[1])
+
+    def _focused(self, features: Features, known: int) -> Candidates:
+        ranking, chosen = self._chosen(features, self._settings.m, known)
         places = cells(pack_places(features.view.keypoints), GRID)
-        chosen: Candidates = dict.fromkeys(self.lookalikes(features.vector, known, min(LOOKALIKES, m // 4)))
+        return {
+            photo_id: None if row is None or ranking.support[row] >= CLEAR else _near(ranking.patterns[row], places)
+            for photo_id, row in chosen.items()
+        }
+
+    def _chosen(self, features: Features, m: int, known: int) -> tuple[Ranking, dict[int, int | None]]:
+        """The photos, each with its row in the ranking, or None if it is chosen for its vector."""
+        ranking = self.rank(features, known, max(SHORTLIST, m), agreeing=True)
+        rows: dict[int, int | None] = dict.fromkeys(self.lookalikes(features.vector, known, min(LOOKALIKES, m // 4)))
         for row in _spread(ranking, m):
-            focus = None if ranking.support[row] >= CLEAR else np.flatnonzero(_around(ranking.patterns[row])[places])
-            chosen.setdefault(int(ranking.slots[row]), focus)
-        return {int(self.photo_ids[slot]): focus for slot, focus in list(chosen.items())[:m]}
+            rows.setdefault(int(ranking.slots[row]), row)
+        return ranking, {int(self.photo_ids[slot]): row for slot, row in list(rows.items())[:m]}
 
     def best(self, features: Features, count: int) -> list[int]:
         """The photos most like the query: by Eq. 3 where it says more than chance would, else by their vectors too."""
@@ -124,8 +132,18 @@ def _best_in_each_photo(hits: Hits) -> Hits:
     return hits.where(order[np.diff(keys[order], prepend=-1) > 0])
 
 
-def _around(pattern: Array) -> Array:
-    return cv2.dilate((pattern > 0).astype(np.uint8).reshape(GRID, GRID), np.ones((3, 3), np.uint8)).ravel()
+@brief
+def _near(pattern: Array, places: Array) -> Array:
+    """The keypoints whose cells have support, or lie next to one that has."""
+    marked = np.zeros((GRID + 2, GRID + 2), np.bool_)
+    for cell in range(GRID**2):
+        for step in range(9 if pattern[cell] else 0):
+            marked[cell // GRID + step // 3, cell % GRID + step % 3] = True
+    near, count = np.empty(len(places), np.int64), 0
+    for i in range(len(places)):
+        near[count] = i
+        count += marked[places[i] // GRID + 1, places[i] % GRID + 1]
+    return near[:count]
 
 
 def _spread(ranking: Ranking, m: int) -> list[int]:

@@ -149,7 +149,7 @@ def _scan(
         coming = words[min(n + AHEAD, last)]
         for line in range(starts[coming], min(starts[coming + 1], starts[coming] + 256), 8):
             prefetch(stored, line)
-        i, end = keypoints[n], np.int64(starts[words[n] + 1])
+        i, end = keypoints[n], int(np.int64(starts[words[n] + 1]))
         signature, limit = signatures[i], tally.limits[i]
         for block in range(np.int64(starts[words[n]]), end, LANES):
             first = min(block, len(stored) - LANES)

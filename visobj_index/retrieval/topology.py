@@ -3,9 +3,11 @@
 A keypoint's neighbourhood is kept as the radius that holds its r nearest neighbours, so no photo needs loading.
 """
 
+import math
+
 import numpy as np
 
-from ..compiled import Array, helper, kernel
+from ..compiled import Array, brief, helper, kernel
 from ..features.keypoints import REACH_STEPS, SCALE_STEPS, SUBPIXELS, Keypoints
 
 # A place is 32 bits: x, y, the reach, the scale and the angle. Lengths are in 256ths of the longer side.
@@ -20,14 +22,21 @@ MAX_SHIFT = 0.5  # of the distance between them; a tilt, which a place does not 
 
 
 def pack_places(keypoints: Keypoints) -> Array:
-    step = max(keypoints.size) / 256
-    x, y, reach, scale, angle = (
-        keypoints.shapes[name].astype(np.int64) for name in ("x", "y", "reach", "scale", "angle")
-    )
-    x, y = ((values / (SUBPIXELS * step)).astype(np.int64) for values in (x, y))
-    reach = np.clip(reach - round(REACH_STEPS * np.log2(step)), 0, 63)
-    scale = (scale - round(SCALE_STEPS * np.log2(step))) * 4 // SCALE_STEPS & 31
-    return (x << _X | y << _Y | reach << _REACH | scale << _SCALE | angle >> 3 << _ANGLE).astype(np.uint32)
+    side = max(keypoints.size)
+    octaves = math.log2(side / 256)
+    return _places(keypoints.shapes, side, round(REACH_STEPS * octaves), round(SCALE_STEPS * octaves))
+
+
+@brief
+def _places(shapes: Array, side: int, reach_of_step: int, scale_of_step: int) -> Array:
+    places = np.empty(len(shapes), np.uint32)
+    for i in range(len(shapes)):
+        shape = shapes[i]
+        x, y = np.int64(shape.x) * 256 // (SUBPIXELS * side), np.int64(shape.y) * 256 // (SUBPIXELS * side)
+        reach = min(max(int(np.int64(shape.reach)) - reach_of_step, 0), 63)
+        scale = (np.int64(shape.scale) - scale_of_step) * 4 // SCALE_STEPS & 31
+        places[i] = x << _X | y << _Y | reach << _REACH | scale << _SCALE | np.int64(shape.angle) >> 3 << _ANGLE
+    return places
 
 
 @kernel

@@ -68,7 +68,9 @@ _MAY_GROW = (
     f" and (max(floor, support / 2) > {{0}}.support or floor and place.object_id and {_IS_OBJECT.format('place')}))"
 )
 _LACKS = "not exists (select 1 from visobj_prototypes where object_id = {} and photo_id = regions.{})"
-_THEIRS = "visobj_regions as theirs on theirs.photo_id = regions.other_photo and theirs.fragment_id = regions.fragment_id"
+_THEIRS = (
+    "visobj_regions as theirs on theirs.photo_id = regions.other_photo and theirs.fragment_id = regions.fragment_id"
+)
 
 
 def places_in(store: Store, photo_id: int) -> list[Place]:

@@ -1,0 +1,2 @@
+-- A much matched place now grows only from its voters, so what is derived is worked out again at the next opening.
+insert or replace into visobj_meta select 'underived', 'true' from visobj_meta where key = 'settings';

@@ -1,0 +1,37 @@
+"""The order in which threads take their tasks."""
+
+import sys
+import threading
+
+import pytest
+
+from visobj_index import Index
+from visobj_index.workers import Lanes, pool
+
+
+def test_patient_tasks_wait_for_all_urgent_ones_and_each_lane_keeps_its_order():
+    done, gate = [], threading.Event()
+    with pool(1) as threads:
+        lanes = Lanes(threads)
+        lanes.soon(gate.wait)
+        work = [(lanes.soon if number % 2 else lanes.when_idle)(done.append, number) for number in range(6)]
+        gate.set()
+        for one in work:
+            one.result(10)
+    assert done == [1, 3, 5, 0, 2, 4]
+
+
+def test_an_error_goes_to_whoever_waits_for_that_task():
+    with pool(1) as threads:
+        lanes = Lanes(threads)
+        failing, sound = lanes.when_idle(int, "x"), lanes.soon(int, "7")
+        assert sound.result(10) == 7
+        with pytest.raises(ValueError, match="'x'"):
+            failing.result(10)
+
+
+def test_an_add_leaves_the_interpreters_turns_as_they_were(db, views):
+    before = sys.getswitchinterval()
+    with Index(db, create=True) as index:
+        assert index.add(views[0]).added == 1
+    assert sys.getswitchinterval() == before

@@ -7,15 +7,17 @@ import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+import collection
 import numpy as np
 from common import VISOBJ, command, photos_of, report
 from PIL import Image
 from score import DATASETS, Product, score
 
-LARGE = 100  # photos
+LARGE, GENERATED = 100, 1000  # photos
 DECODE = """
 import os, sys
 from concurrent.futures import ThreadPoolExecutor
@@ -63,11 +65,14 @@ def large():
 
 def cores():
     first, second, *_ = sorted(os.sched_getaffinity(0))
-    folder, seconds = DATASETS / "ukbench" / "photos", {1: [], 2: []}
-    for some in [{first}, {first, second}] * 3:
-        seconds[len(some)].append(add(folder, preexec_fn=lambda some=some: os.sched_setaffinity(0, some)))
-    one, two = map(median, seconds.values())
-    report(set="ukbench", one_core_s=one, two_cores_s=two, times=one / two)
+    with tempfile.TemporaryDirectory() as generated:
+        collection.make(Path(generated), GENERATED)
+        for name, folder in (("ukbench", DATASETS / "ukbench"), ("generated", Path(generated))):
+            seconds = {1: [], 2: []}
+            for some in [{first}, {first, second}] * 3:
+                seconds[len(some)].append(add(folder / "photos", preexec_fn=partial(os.sched_setaffinity, 0, some)))
+            one, two = map(median, seconds.values())
+            report(set=name, one_core_s=one, two_cores_s=two, times=one / two, each=seconds)
 
 
 def dask():

@@ -15,9 +15,9 @@ parser.add_argument("folder")
 parser.add_argument("--photos", default="50000")
 given = parser.parse_args()
 for script, *arguments in (
+    ["scale.py", given.folder, "--photos", given.photos],
     ["ingest.py"],
     ["score.py"],
     ["timings.py"],
-    ["scale.py", given.folder, "--photos", given.photos],
 ):
     subprocess.run([sys.executable, Path(__file__).with_name(script), *arguments], check=True)

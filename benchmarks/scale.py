@@ -11,31 +11,41 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import tempfile
 import time
 from collections import Counter, defaultdict
 from contextlib import closing, suppress
 from pathlib import Path
 
 import collection
+import cv2
 import interfaces
 import numpy as np
-from common import VISOBJ, in_ms, report, timed
+from common import VISOBJ, command, in_ms, report, timed
 from score import DATASETS, Product, discover, shape, thing_under
 
 from visobj_index import Index
 
 SMALL = 1000
-WINDOW = 1024  # photos over which a cost is taken
+WINDOW = 1000  # photos over which a cost is taken
 SINGLY, QUERIES = 40, 40
+YARDSTICK = cv2.imencode(".jpg", collection.render(collection.Shot(0, ()))[0])[1]
+
+
+def yardstick():
+    """The processor's seconds for a fixed task. On a shared machine they drift by more than is being measured."""
+    start = time.thread_time()
+    cv2.imdecode(YARDSTICK, cv2.IMREAD_COLOR)
+    return time.thread_time() - start
 
 
 def sample(process, db):
-    """The photos so far, the seconds on the clock and of the processors, and the megabytes that are not mapped."""
+    """The photos so far, the seconds on the clock and of the processors, the megabytes not mapped, and the pace."""
     with closing(sqlite3.connect(f"{db.as_uri()}?mode=ro", uri=True)) as connection:
         (photos,) = connection.execute("select coalesce(max(photo_id), 0) from visobj_contents").fetchone()
     ticks = sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]))
     own = Path(f"/proc/{process.pid}/status").read_text().split("RssAnon:")[1].split()[0]
-    return photos, time.perf_counter(), ticks / os.sysconf("SC_CLK_TCK"), int(own) / 1000
+    return photos, time.perf_counter(), ticks / os.sysconf("SC_CLK_TCK"), int(own) / 1000, yardstick()
 
 
 def ingest(db, folder):
@@ -47,7 +57,7 @@ def ingest(db, folder):
                 samples.append(sample(process, db))
             if samples and samples[-1][0] >= (told + 1.5) * WINDOW:
                 report_window(np.array(samples), (told := told + 1) * WINDOW)
-            time.sleep(0.25)
+            time.sleep(0.5)
     seconds = time.perf_counter() - start
     with Index(db) as index:
         count = index.status().photos
@@ -59,11 +69,12 @@ def ingest(db, folder):
 
 
 def report_window(samples, middle):
-    photos, clock, processors, own = samples.T
+    photos, clock, processors, own, pace = samples.T
     firsts, ends = np.unique(photos, return_index=True)[1], (middle - WINDOW // 2, middle + WINDOW // 2)
     wall, cpu = (np.diff(np.interp(ends, photos[firsts], one[firsts]))[0] for one in (clock, processors))
-    within = own[(photos >= ends[0]) & (photos <= ends[1])]
-    report(around=middle, ms=1000 * wall / WINDOW, cpu_ms=1000 * cpu / WINDOW, own_mb=within.max())
+    within = (photos >= ends[0]) & (photos <= ends[1])
+    costs = {"ms": 1000 * wall / WINDOW, "cpu_ms": 1000 * cpu / WINDOW, "yardstick_ms": 1000 * pace[within].mean()}
+    report(around=middle, **costs, own_mb=own[within].max())
 
 
 def accuracy(db, truth):
@@ -100,6 +111,8 @@ def main(folder, count):
     real = sorted((DATASETS / "grocery" / "photos").glob("*"))[::6][:QUERIES]
     asked = [*new_photos(folder / "asked", QUERIES, 10**7), *real]
     late = new_photos(folder / "late", SINGLY, 2 * 10**7)
+    with tempfile.TemporaryDirectory() as scratch:
+        command(VISOBJ, "demo", Path(scratch) / "demo", times=1)  # compiles the kernels
     for size in (SMALL, count):
         truth, db = collection.make(folder / str(size), size), folder / f"index-{size}" / "photos.db"
         shutil.rmtree(db.parent, ignore_errors=True)

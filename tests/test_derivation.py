@@ -10,7 +10,11 @@ from hypothesis import strategies as st
 from worlds import Desk
 
 from visobj_index import VisobjError
-from visobj_index.objects import formation, sample
+from visobj_index.objects import formation, reporting, sample
+from visobj_index.objects.evidence import VOTERS
+from visobj_index.objects.reaches import LEAST_REACH
+from visobj_index.objects.sightings import derive_places
+from visobj_index.store import places
 
 CORNERS = [np.array([x, y]) for x in (10, 170, 330) for y in (60, 300)]
 
@@ -148,3 +152,18 @@ def test_an_add_does_no_more_for_a_large_object_than_for_a_small_one(monkeypatch
         return sum(map(len, run))
 
     assert statements(240) < 1.2 * statements(80)
+
+
+def test_a_look_alike_that_many_photos_match_is_weighed_only_by_its_voters(monkeypatch):
+    desk = Desk()
+    members = desk.clique(4, support=400)
+    for _ in range(30):
+        members.append(desk.add(*members[-3:], support=400))
+    stranger = desk.add(*((member, 100 - number) for number, member in enumerate(members)))
+    sources = places.sources_for(desk.store, stranger, LEAST_REACH)
+    assert [one.prototype.photo_id for one in sources] == members[:VOTERS]
+    derived = []
+    monkeypatch.setattr(reporting, "derive_places", lambda _, photo: derived.append(photo) or derive_places(_, photo))
+    desk.add(*members[-3:], support=500)
+    assert members[-1] in derived and stranger not in derived
+    assert desk.index.check() == []

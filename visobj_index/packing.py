@@ -16,10 +16,15 @@ def pack(*columns: NDArray[Any]) -> bytes:
     return b"".join([*blocks, packer.flush()])
 
 
+def planes_of(data: bytes, width: int) -> NDArray[np.uint8]:
+    """A row for each byte of the items."""
+    return np.frombuffer(zlib.decompress(data, -15), np.uint8).reshape(width, -1)
+
+
 def unpack(data: bytes, *dtypes: DTypeLike) -> list[NDArray[Any]]:
     """The arrays are writable, or each kernel would compile a second time."""
     widths, columns = [np.dtype(dtype).itemsize for dtype in dtypes], []
-    planes = np.frombuffer(zlib.decompress(data, -15), np.uint8).reshape(sum(widths), -1)
+    planes = planes_of(data, sum(widths))
     for dtype, width in zip(dtypes, widths):
         columns.append(planes[:width].T.copy().reshape(-1).view(dtype))
         planes = planes[width:]

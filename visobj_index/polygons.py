@@ -1,7 +1,5 @@
 """Convex polygons, as (n, 2) float32 arrays."""
 
-from functools import cache
-
 import cv2
 import numpy as np
 
@@ -22,6 +20,7 @@ def area(polygon: Array) -> float:
     return abs(twice) / 2
 
 
+@brief
 def common_area(one: Array, other: Array) -> float:
     return area(clip(one, other))
 
@@ -47,13 +46,11 @@ def is_inside(polygon: Array, x: float, y: float) -> bool:
     return True
 
 
+@brief
 def inside(polygon: Array, points: Array) -> Array:
-    return _holding(polygon, _whole(len(polygon)), points)[0]
-
-
-@cache
-def _whole(corners: int) -> Array:
-    return np.array([0, corners])
+    held = np.empty(len(points), np.bool_)
+    _mark_inside(polygon, points, held)
+    return held
 
 
 class Polygons(list[Array]):
@@ -73,15 +70,19 @@ class Polygons(list[Array]):
 def _holding(corners: Array, starts: Array, points: Array) -> Array:
     result = np.empty((len(starts) - 1, len(points)), np.bool_)
     for row in range(len(result)):
-        polygon = corners[starts[row] : starts[row + 1]]
-        left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
-        for n in range(len(polygon)):
-            left, right = min(left, polygon[n, 0] - 1), max(right, polygon[n, 0] + 1)
-            top, bottom = min(top, polygon[n, 1] - 1), max(bottom, polygon[n, 1] + 1)
-        for n in range(len(points)):
-            x, y = points[n, 0], points[n, 1]
-            result[row, n] = (left < x) & (x < right) & (top < y) & (y < bottom) and is_inside(polygon, x, y)
+        _mark_inside(corners[starts[row] : starts[row + 1]], points, result[row])
     return result
+
+
+@helper
+def _mark_inside(polygon: Array, points: Array, held: Array) -> None:
+    left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
+    for n in range(len(polygon)):
+        left, right = min(left, polygon[n, 0] - 1), max(right, polygon[n, 0] + 1)
+        top, bottom = min(top, polygon[n, 1] - 1), max(bottom, polygon[n, 1] + 1)
+    for n in range(len(points)):
+        x, y = points[n, 0], points[n, 1]
+        held[n] = (left < x) & (x < right) & (top < y) & (y < bottom) and is_inside(polygon, x, y)
 
 
 @brief

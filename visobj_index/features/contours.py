@@ -90,9 +90,13 @@ def trace(pixels: Array) -> Contours:
 def signal(colours: Array) -> Array:
     """From RGB to light and two chromas that the strength of the light does not change."""
     red, green, blue = np.moveaxis(colours.astype(np.float32), -1, 0)
-    total = red + green + blue
-    chromas = 220 * (red - green) / (total + DARK), 125 * (red + green - 2 * blue) / (total + DARK)
-    return np.stack([total / 3, 128 + chromas[0], 128 + chromas[1]], axis=-1)
+    red_green, yellow_blue = chromas(red, green, blue)
+    return np.stack([(red + green + blue) / 3, 128 + 220 * red_green, 128 + 125 * yellow_blue], axis=-1)
+
+
+def chromas(red: Array, green: Array, blue: Array) -> tuple[Array, Array]:
+    total = red + green + blue + DARK
+    return (red - green) / total, (red + green - 2 * blue) / total
 
 
 def opposite(features: Array) -> Array:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from ..compiled import Array
+from ..features.contours import chromas
 from ..matching.growth import robust_fit
 from ..matching.homography import project
 from ..polygons import area, common_area, hull, inside, share_within
@@ -88,10 +89,8 @@ def _is_partly_matched(evidence: Evidence, reach: Reach) -> bool:
 def _colours(thumbnail: Array, outline: Array) -> Array:
     """The root of a histogram of the chromas within an outline."""
     mask = cv2.fillConvexPoly(np.zeros(thumbnail.shape[:2], np.uint8), outline.astype(np.int32), (1,))
-    red, green, blue = thumbnail[mask > 0].astype(float).T
-    total, bins = red + green + blue + 60, len(YELLOW_BLUE) + 1
-    cells = np.digitize((red - green) / total, RED_GREEN) * bins
-    cells += np.digitize((red + green - 2 * blue) / total, YELLOW_BLUE)
+    (red_green, yellow_blue), bins = chromas(*thumbnail[mask > 0].astype(float).T), len(YELLOW_BLUE) + 1
+    cells = np.digitize(red_green, RED_GREEN) * bins + np.digitize(yellow_blue, YELLOW_BLUE)
     return np.sqrt(np.bincount(cells, minlength=bins * (len(RED_GREEN) + 1)) / max(len(cells), 1))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..compiled import Array, brief
+from ..compiled import Array, brief, helper
 from ..polygons import Polygons, hull, overlap
 from ..store import fragments, prototypes, ties
 from ..store.fragments import outline_from
@@ -58,17 +58,13 @@ def _passages(evidence: Evidence, here: Leads, leads: Callable[[int], Leads]) ->
                 or len((there := leads(end.region.other_photo)).ids) < 2
             ):
                 continue
-            common, own, other = _common(here.outlines.holding(end.points), there.outlines.holding(end.landed))
-            enough = common >= np.maximum(AGREEING * np.maximum(own[:, None], other), LEAST_INLIERS)
-            enough[position] = False
-            rows, columns = np.nonzero(enough)
-            far, far_area = fragments.far_end(evidence.store, end.region) if len(rows) else (0, 0)
-            for row, column in zip(rows.tolist(), columns.tolist()):
-                pair, support = (
-                    (here.ids[row], there.ids[column]),
-                    end.support * int(common[row, column]) / len(end.points),
-                )
-                is_smaller = pair[1] != far and here.areas[row] < end.area and there.areas[column] < far_area
+            smaller = here.areas < end.area
+            smaller[position] = False
+            shared = _shared(here.outlines.holding(end.points), there.outlines.holding(end.landed), smaller).tolist()
+            far, far_area = fragments.far_end(evidence.store, end.region) if shared else (0, 0)
+            for row, column, count in shared:
+                pair, support = (here.ids[row], there.ids[column]), end.support * count / len(end.points)
+                is_smaller = pair[1] != far and there.areas[column] < far_area
                 if is_smaller and support > found.get(pair, 0):
                     carried = hull(cv2.perspectiveTransform(here.outlines[row][None], end.map)[0])
                     if overlap(carried, there.outlines[column]) > SAME_PLACE:
@@ -78,19 +74,25 @@ def _passages(evidence: Evidence, here: Leads, leads: Callable[[int], Leads]) ->
 
 def compile_kernels() -> None:
     held = Polygons([]).holding(np.zeros((1, 2), np.float32))
-    _common(held, held)
+    _shared(held, held, np.zeros(0, bool))
 
 
 @brief
-def _common(one: Array, other: Array) -> tuple[Array, Array, Array]:
-    """For each row of one and each of the other, the columns that are true in both; and those true in each row."""
-    common, own, theirs = np.zeros((len(one), len(other))), np.zeros(len(one)), np.zeros(len(other))
+def _shared(one: Array, other: Array, wanted: Array) -> Array:
+    """Wanted rows of one with rows of the other, and the columns that are true in both, where those are enough."""
+    found, count = np.empty((len(one) * len(other), 3), np.int64), 0
+    for row in range(len(one)):
+        own = _both(one, row, one, row) if wanted[row] else 0
+        for column in range(len(other) if own >= LEAST_INLIERS else 0):
+            common = _both(one, row, other, column)
+            if common >= LEAST_INLIERS and common >= AGREEING * max(own, _both(other, column, other, column)):
+                found[count, 0], found[count, 1], found[count, 2], count = row, column, common, count + 1
+    return found[:count]
+
+
+@helper
+def _both(one: Array, row: int, other: Array, other_row: int) -> int:
+    count = 0
     for n in range(one.shape[1]):
-        for column in range(len(other)):
-            theirs[column] += other[column, n]
-        for row in range(len(one)):
-            if one[row, n]:
-                own[row] += 1
-                for column in range(len(other)):
-                    common[row, column] += other[column, n]
-    return common, own, theirs
+        count += one[row, n] & other[other_row, n]
+    return count

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import Array
+from ..compiled import Array, brief
 from ..matching.verification import Match
-from ..packing import pack, unpack
+from ..packing import pack, planes_of
 from .database import CHOSEN, Store, among
 
 SMALL_STEP = 128  # added to each, so that those to either side of 0 have the same upper byte
@@ -83,8 +83,18 @@ def pairs_bytes(pairs: Array) -> bytes:
 
 def pairs_from(data: bytes, side: int) -> Array:
     """The keypoints of that side come first."""
-    steps = unpack(data, "<u4")[0].view("<i2").reshape(-1, 2)[:, :: -1 if side else 1]
-    return np.subtract(steps, SMALL_STEP, dtype=np.int64, order="C").cumsum(axis=0)
+    return _summed_steps(planes_of(data, 4), side)
+
+
+@brief
+def _summed_steps(planes: Array, side: int) -> Array:
+    pairs = np.empty((planes.shape[1], 2), np.int64)
+    for end in range(2):
+        number = np.int64(0)
+        for n in range(len(pairs)):
+            number += np.int16(planes[2 * end, n] + 256 * planes[2 * end + 1, n]) - SMALL_STEP
+            pairs[n, end ^ side] = number
+    return pairs
 
 
 def put_fragment(store: Store, photos: tuple[int, int], outlines: tuple[Array, Array], match: Match) -> None:

@@ -24,8 +24,9 @@ from .store.examples import Placement
 from .store.files import File
 from .workers import ahead, cores, libraries_on_one_thread, short_turns
 
-BATCH = 16  # files in one transaction. It is fixed, so that results do not depend on the machine
-READ_AHEAD = 64  # files, of 0.3 MB each once read: work for the other cores while a slow batch is written
+BATCH, LARGEST_BATCH = 16, 64  # files in one transaction. It never depends on the machine, so that results do not
+PHOTOS_A_FILE = 128  # of the index, for each file of a batch
+READ_AHEAD = 96  # files, of 0.3 MB each once read: work for the other cores while a slow batch is written
 TRIES = 3
 TOGETHER = 12  # pairs in one task. Each task costs a turn at the GIL, or a message to a worker
 
@@ -77,9 +78,13 @@ class Ingest:
             guilty = self._blame_crashes(arrivals, record)
             yield len(guilty)
             readings = self._readings([arrival for arrival in arrivals if arrival.path not in guilty])
-            while batch := list(islice(readings, BATCH)):
+            while batch := list(islice(readings, self._batch_size())):
                 self._add(batch, record)
                 yield len(batch)
+
+    def _batch_size(self) -> int:
+        """A batch works once on each object that it touches, and in a large index those are larger."""
+        return min(max(BATCH, photos.next_photo_id(self._store) // PHOTOS_A_FILE), LARGEST_BATCH)
 
     def _compiling(self, notice: str) -> None:
         self._notice(notice)

@@ -18,6 +18,7 @@ from . import repacking
 POLL_SECONDS = 0.002  # a waiting writer asks this often, so that it finds the gap between another's batches
 READERS_SECONDS = 30
 WAL_LIMIT = 64 * 2**20
+CHECKPOINT_PAGES = 8000  # 32 MB. Each checkpoint waits for the disk, and SQLite's default makes one a batch
 CHOSEN = "in (select value from json_each(?))"
 
 
@@ -164,6 +165,7 @@ class Store:
         if not self._borrowed:
             self.run("pragma synchronous = normal")  # with WAL, a power cut loses the last batches but damages nothing
             self.run(f"pragma journal_size_limit = {WAL_LIMIT}")
+            self.run(f"pragma wal_autocheckpoint = {CHECKPOINT_PAGES}")
 
 
 def _open(path: Path, create: bool) -> Database:

@@ -1,5 +1,6 @@
 """The order in which threads take their tasks."""
 
+import os
 import sys
 import threading
 
@@ -28,6 +29,13 @@ def test_an_error_goes_to_whoever_waits_for_that_task():
         assert sound.result(10) == 7
         with pytest.raises(ValueError, match="'x'"):
             failing.result(10)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the policy")
+def test_threads_for_long_work_are_batch_threads_and_their_caller_is_not():
+    with pool(1, for_long_work=True) as threads:
+        assert threads.submit(os.sched_getscheduler, 0).result(10) == os.SCHED_BATCH
+    assert os.sched_getscheduler(0) == os.SCHED_OTHER
 
 
 def test_an_add_leaves_the_interpreters_turns_as_they_were(db, views):

@@ -37,7 +37,7 @@ class Crew:
         self._cluster, self._guard, self._settings = cluster, guard, settings
         # A thread that only waits for a worker costs nothing, and two keep that one busy.
         self.size = 2 * cluster.threads if cluster else threads
-        self.here = Lanes(stack.enter_context(pool(threads)))  # for what needs the index
+        self.here = Lanes(stack.enter_context(pool(threads, for_long_work=True)))  # for what needs the index
         self._anywhere = Lanes(stack.enter_context(pool(self.size))) if cluster else self.here
 
     def identify(self, path: bytes, stamp: Stamp) -> Future[bytes | Refusal]:

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -23,13 +23,21 @@ def cores() -> int:
 
 
 @contextmanager
-def pool(workers: int) -> Iterator[ThreadPoolExecutor]:
+def pool(workers: int, for_long_work: bool = False) -> Iterator[ThreadPoolExecutor]:
     """On the way out it waits for nothing, so that Ctrl-C stops at once."""
-    executor = ThreadPoolExecutor(workers, "visobj")
+    executor = ThreadPoolExecutor(workers, "visobj", _wake_gently if for_long_work else None)
     try:
         yield executor
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
+
+
+def _wake_gently() -> None:
+    """A thread that wakes for the GIL would otherwise push the one that holds it off its core. Only Linux has this."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 class Lanes:

@@ -67,6 +67,12 @@ def popcount(_context: Any, bits: Any) -> Any:
     return signed(bits), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
+@helper
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set."""
+    return popcount(~bits & (bits - 1))
+
+
 @intrinsic
 def near_lanes(_context: Any, codes: Any, first: Any, code: Any, limit: Any) -> Any:
     """A bit for each of LANES 64-bit codes from `first` on, set if it differs from `code` in at most `limit` bits.

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from ..compiled import Array, helper, kernel, popcount
+from ..compiled import Array, helper, kernel, lowest_bit
 from .pyramid import BASE_SIGMA, LEVELS, STEPS, Pyramid, blur_radius, level_sigma
 
 WEAKEST = 0.006  # as a contrast from 0 to 1: below this, peaks are sensor and JPEG noise
@@ -92,9 +92,9 @@ def _peaks(levels: Array, cornerness: Array) -> Array:
             scales = selector[y % RING]
             _mark_peaks(above, row, below, scales, level, is_peak)
             for eight in range(len(eights)):
-                marks = np.int64(eights[eight])
+                marks = int(np.int64(eights[eight]))
                 while marks:
-                    x, marks = BORDER + 8 * eight + popcount(~marks & (marks - 1)) // 8, marks & (marks - 1)
+                    x, marks = BORDER + 8 * eight + lowest_bit(marks) // 8, marks & (marks - 1)
                     if corners or _tops_other_scales(selector, level, y, x):
                         step = vertex(scales[level - 1, x], scales[level, x], scales[level + 1, x])
                         found[count, 0] = x + vertex(row[x - 1], row[x], row[x + 1])

@@ -22,11 +22,9 @@ def polygon_sides(points: Array, counts: Array) -> Array:
             path[1, n] = path[1, n + length] = points[first + n, 1]
         found = _straighten(corners, _corners(path, length, corners, pending))
         for n in range(found):
+            following = n + 1 if n + 1 < found else 0
             for axis in range(2):
-                sides[count, 0, axis], sides[count, 1, axis] = (
-                    corners[n, axis],
-                    corners[n + 1 if n + 1 < found else 0, axis],
-                )
+                sides[count, 0, axis], sides[count, 1, axis] = corners[n, axis], corners[following, axis]
             count += 1
         first += length
     return sides[:count]

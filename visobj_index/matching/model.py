@@ -127,9 +127,8 @@ def _trace_levels(pixels: Array, diagonals: Sequence[int]) -> list[Level]:
 
 def _weighed(contours: Contours, mask: Array) -> Level:
     """Faint parts, and those that lie on the ground, weigh little or are left out."""
-    sides = beside(np.atleast_3d(cv2.resize(mask, contours.size, interpolation=cv2.INTER_NEAREST)), contours.ends)[
-        ..., 0
-    ]
+    ground = np.atleast_3d(cv2.resize(mask, contours.size, interpolation=cv2.INTER_NEAREST))
+    sides = beside(ground, contours.ends)[..., 0]
     strength = 1 - (1 - ON_GROUND) * sides.min(axis=1)
     contrast = contours.contrasts + 1
     usual = np.quantile(contrast, 0.5, weights=strength * contrast * lengths(contours.ends), method="inverted_cdf")

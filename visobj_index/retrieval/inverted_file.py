@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import LANES, Array, helper, kernel, near_lanes, popcount, prefetch
+from ..compiled import LANES, Array, helper, kernel, lowest_bit, near_lanes, popcount, prefetch
 from ..features.keypoints import Keypoints
 from .topology import pack_places
 from .vocabulary import WORDS
@@ -153,9 +153,10 @@ def _scan(
         signature, limit = signatures[i], tally.limits[i]
         for block in range(np.int64(starts[words[n]]), end, LANES):
             first = min(block, len(stored) - LANES)
-            near = near_lanes(stored, first, signature, limit) >> (block - first) & (1 << min(end - block, LANES)) - 1
+            in_list = (1 << min(end - block, LANES)) - 1
+            near = (near_lanes(stored, first, signature, limit) >> (block - first)) & in_list
             while near:
-                at, near = block + popcount(~near & near - 1), near & near - 1
+                at, near = block + lowest_bit(near), near & (near - 1)
                 distance = popcount(signature ^ stored[at])
                 if distance <= limit and (wanted == ALL_SLOTS or postings.slots[at] < wanted):
                     found[count, 0], found[count, 2], found[count, 3] = i, at, distance

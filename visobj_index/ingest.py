@@ -26,6 +26,7 @@ from .workers import ahead, cores, libraries_on_one_thread, short_turns
 
 BATCH, LARGEST_BATCH = 16, 64  # files in one transaction. It never depends on the machine, so that results do not
 PHOTOS_A_FILE = 128  # of the index, for each file of a batch
+FILES_A_FRAGMENT = 8  # of a batch, for each fragment that a photo of the last one had
 READ_AHEAD = 96  # files, of 0.3 MB each once read: work for the other cores while a slow batch is written
 TRIES = 3
 TOGETHER = 12  # pairs in one task. Each task costs a turn at the GIL, or a message to a worker
@@ -64,6 +65,7 @@ class Ingest:
         self._store, self._cache, self._settings, self._notice = parts.store, parts.cache, settings, notice
         self._workers, self._scheduler, self._guard = workers or cores(), scheduler, CrashGuard(parts.workspace)
         self._under_way: dict[bytes, Future[Features | Refusal]] = {}
+        self._fragments_a_photo = 0.0
 
     def run(self, arrivals: Sequence[Arrival], record: Record) -> Generator[int, None, None]:
         """Index files in the order given. Yields how many each transaction dealt with."""
@@ -83,8 +85,11 @@ class Ingest:
                 yield len(batch)
 
     def _batch_size(self) -> int:
-        """A batch works once on each object that it touches, and in a large index those are larger."""
-        return min(max(BATCH, photos.next_photo_id(self._store) // PHOTOS_A_FILE), LARGEST_BATCH)
+        """A batch works once on each object that it touches. In a large index those are larger, and where much
+        recurs, each batch touches the same ones.
+        """
+        wanted = photos.next_photo_id(self._store) // PHOTOS_A_FILE, int(FILES_A_FRAGMENT * self._fragments_a_photo)
+        return min(max(BATCH, *wanted), LARGEST_BATCH)
 
     def _compiling(self, notice: str) -> None:
         self._notice(notice)
@@ -98,10 +103,12 @@ class Ingest:
             with self._forgetting_on_failure(), self._store.writing():
                 plan = plan or self._plan(batch)
                 if plan.state == photos.state(self._store):
-                    self._write(plan)
-                    record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
-                    sealed = self._cache.seal_tail()
+                    with self._crew.here.one_short():
+                        self._write(plan)
+                        record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
+                        sealed = self._cache.seal_tail()
                     break
+        self._fragments_a_photo = sum(map(len, plan.matches.values())) / len(batch)
         if sealed:
             self._cache.sweep()
         for reading in batch:

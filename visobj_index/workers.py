@@ -54,6 +54,15 @@ class Lanes:
     def when_idle(self, function: Callable[..., Item], *arguments: Any) -> Future[Item]:
         return self._queue(self._patient, partial(function, *arguments))
 
+    @contextmanager
+    def one_short(self) -> Iterator[None]:
+        """Leave a core to the caller. All the threads would slow it, and use up the tasks that could run beside it."""
+        self.soon((over := threading.Event()).wait)
+        try:
+            yield
+        finally:
+            over.set()
+
     def _queue(self, lane: deque[Task], call: Callable[[], Item]) -> Future[Item]:
         lane.append((call, future := Future[Item]()))
         self._executor.submit(self._run_next)

@@ -26,8 +26,8 @@ from .workspace import Workspace
 TAIL = 128  # photos in a new segment
 FAN_OUT = 4  # segments of one tier that merge into one of the next
 TOP_TIER = 3  # 8,192 photos. These never merge, so no add rewrites more than that
-VIEWS_KEPT = 400  # about 80 MB
-LAYOUTS_KEPT = 4000  # as much again
+VIEWS_KEPT = 320  # about 50 MB
+LAYOUTS_KEPT = 3000  # 30 MB
 _LAST = 2**63 - 1
 
 
@@ -55,7 +55,8 @@ class Cache:
         return view
 
     def layout(self, photo_id: int) -> Layout:
-        self._layouts[photo_id] = layout = self._layouts.pop(photo_id, None) or self.view(photo_id).layout
+        kept = self._layouts.pop(photo_id, None)
+        self._layouts[photo_id] = layout = kept or photos.layout_of(self._store, photo_id)
         if len(self._layouts) > LAYOUTS_KEPT:
             self._layouts.popitem(last=False)
         return layout

@@ -22,7 +22,7 @@ from .settings import Settings
 from .store import configuration, examples, fragments, photos, repeats
 from .store.examples import Placement
 from .store.files import File
-from .workers import ahead, cores, libraries_on_one_thread, short_turns
+from .workers import ahead, cores, libraries_on_one_thread, return_freed_memory, short_turns
 
 BATCH, LARGEST_BATCH = 16, 64  # files in one transaction. It never depends on the machine, so that results do not
 PHOTOS_A_FILE = 128  # of the index, for each file of a batch
@@ -107,10 +107,11 @@ class Ingest:
                         self._write(plan)
                         record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
                         sealed = self._cache.seal_tail()
+                    self._fragments_a_photo = sum(map(len, plan.matches.values())) / len(batch)
                     break
-        self._fragments_a_photo = sum(map(len, plan.matches.values())) / len(batch)
         if sealed:
             self._cache.sweep()
+            return_freed_memory()
         for reading in batch:
             self._under_way.pop(reading.digest or b"", None)
 

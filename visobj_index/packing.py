@@ -21,11 +21,22 @@ def planes_of(data: bytes, width: int) -> NDArray[np.uint8]:
     return np.frombuffer(zlib.decompress(data, -15), np.uint8).reshape(width, -1)
 
 
+def leading(data: bytes, count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """The first bytes of each of `count` items, without the cost of unpacking the rest."""
+    width = np.dtype(dtype).itemsize
+    planes = zlib.decompressobj(-15).decompress(data, count * width)
+    return _items(np.frombuffer(planes, np.uint8).reshape(width, -1), dtype)
+
+
 def unpack(data: bytes, *dtypes: DTypeLike) -> list[NDArray[Any]]:
     """The arrays are writable, or each kernel would compile a second time."""
     widths, columns = [np.dtype(dtype).itemsize for dtype in dtypes], []
     planes = planes_of(data, sum(widths))
     for dtype, width in zip(dtypes, widths):
-        columns.append(planes[:width].T.copy().reshape(-1).view(dtype))
+        columns.append(_items(planes[:width], dtype))
         planes = planes[width:]
     return columns
+
+
+def _items(planes: NDArray[np.uint8], dtype: DTypeLike) -> NDArray[Any]:
+    return planes.T.copy().reshape(-1).view(dtype)

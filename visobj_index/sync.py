@@ -26,13 +26,14 @@ class Sync:
         workers: int | None,
         progress: OnProgress | None,
         scheduler: str | None = None,
+        on_change: Callable[[str, File], None] = lambda path, file: None,
     ) -> None:
-        self._scheduler = scheduler
+        """`on_change` hears of each path whose state is changed."""
+        self._scheduler, self._on_change = scheduler, on_change
         self._parts, self._store, self._settings, self._workers = parts, parts.store, settings, workers
         self._on_progress = progress or (lambda _: None)
         self._done = self._total = 0
         self.report = Report()
-        self.recorded: list[tuple[str, File]] = []  # each path whose state changed
         self.forming_objects = True
 
     def apply(self, differences: Differences) -> Report:
@@ -90,7 +91,8 @@ class Sync:
         self.report.failed += [Problem(path, file.error) for file, path in paths.items() if file.error]
         kept = [file for file in news if self._is_current(file)]  # the old path of a moved photo is not
         self.report.missing += sum(file.status == "missing" for file in kept)
-        self.recorded += [(paths[file], file) for file in kept]
+        for file in kept:
+            self._on_change(paths[file], file)
 
     def _follow_renames(self, differences: Differences) -> list[Arrival]:
         """A file with the size, time and inode of one that has left its path is that file, and need not be read."""

@@ -18,6 +18,7 @@ from .results import Event, Progress
 from .roots import Target, known_target
 from .scan import Differences, compare, why_offline
 from .store import configuration, files, listing
+from .store.files import File
 from .sync import OnProgress, Sync
 
 TICK = 1.0  # s between looks at the roots themselves, since renaming or unplugging one sends no event
@@ -112,7 +113,8 @@ class Watcher:
             self._told = replace(now, done=self._done + now.done, total=total)
             self._on_progress(self._told)
 
-        sync = Sync(self._parts, settings, self._workers, progress)
+        changed: list[tuple[str, File]] = []
+        sync = Sync(self._parts, settings, self._workers, progress, on_change=lambda *one: changed.append(one))
         try:
             sync.apply(differences)
         except SettingsConflict:
@@ -125,7 +127,7 @@ class Watcher:
             self._told = Progress(self._told.total, self._told.total)
             self._on_progress(self._told)
         yield from self._offline_events()
-        for path, file in sync.recorded:
+        for path, file in changed:
             if file.status != "drawn":
                 yield _event(file.status, photo_id=file.photo_id, path=path, error=file.error)
 

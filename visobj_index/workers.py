@@ -1,5 +1,6 @@
 """Threads for the compiled kernels, which run without the GIL."""
 
+import ctypes
 import os
 import sys
 import threading
@@ -103,6 +104,12 @@ def short_turns() -> Iterator[None]:
         yield
     finally:
         sys.setswitchinterval(before)
+
+
+def return_freed_memory() -> None:
+    """glibc keeps for each thread the most that it ever needed, so a long ingest would grow with every rare peak."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(ctypes.c_size_t(0))
 
 
 def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:

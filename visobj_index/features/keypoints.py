@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..compiled import Array, brief, helper, kernel
-from ..packing import pack, unpack
+from ..packing import leading, pack, unpack
 
 SUBPIXELS = 16
 LONGEST_SIDE = 2**16 // SUBPIXELS  # of the working image
@@ -63,6 +63,14 @@ class Keypoints:
         shapes, words = unpack(data[4 + CODE_BYTES * count :], SHAPE, "<u4")
         shapes["y"] = shapes["y"].cumsum(dtype=np.uint16)
         return cls(size, shapes, codes, words)
+
+
+def centres_in(data: bytes) -> Array:
+    """(n, 2) uint16: the x and y of stored keypoints, in SUBPIXELS."""
+    count = int.from_bytes(data[:4], "little")
+    centres = leading(data[4 + CODE_BYTES * count :], count, "<u4").view("<u2").reshape(-1, 2)
+    centres[:, 1] = centres[:, 1].cumsum(dtype=np.uint16)
+    return centres
 
 
 def pack_shapes(regions: Array, r: int) -> Array:

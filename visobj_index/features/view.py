@@ -9,7 +9,7 @@ import numpy as np
 
 from ..compiled import Array
 from ..polygons import hull, rescale
-from .keypoints import Keypoints
+from .keypoints import SUBPIXELS, Keypoints
 
 THUMBNAIL_SHRINK = 6  # from the working image: about 170 x 128 px, and 4 KB
 THUMBNAIL_QUALITY = 60
@@ -20,7 +20,12 @@ class Layout(NamedTuple):
     """The little of a view that most of the work on objects needs."""
 
     size: tuple[int, int]
-    points: Array  # the keypoints, in pixels of the photo
+    working_size: tuple[int, int]
+    centres: Array  # of the keypoints, as they are stored
+
+    def points(self, chosen: Array) -> Array:
+        """Some keypoints, in pixels of the photo."""
+        return rescale(self.centres.take(chosen, axis=0) / SUBPIXELS, self.working_size, self.size).astype("f4")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +56,6 @@ class View:
     def frame(self) -> Array:
         """The whole working image, as a polygon."""
         return hull(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.keypoints.size - 0.5)
-
-    @property
-    def layout(self) -> Layout:
-        return Layout(self.size, rescale(self.keypoints.regions[:, :2], self.keypoints.size, self.size).astype("f4"))
 
     def in_photo(self, outline: Array) -> Array:
         """From pixels of the working image to those of the photo."""

@@ -47,12 +47,12 @@ class End:
 
     @cached_property
     def points(self) -> Array:
-        return self._layouts(self.region.photo_id).points.take(self.pairs[:, 0], axis=0)
+        return self._layouts(self.region.photo_id).points(self.pairs[:, 0])
 
     @cached_property
     def landed(self) -> Array:
         """Their partners in the other photo."""
-        return self._layouts(self.region.other_photo).points.take(self.pairs[:, 1], axis=0)
+        return self._layouts(self.region.other_photo).points(self.pairs[:, 1])
 
     @property
     def other_size(self) -> tuple[int, int]:

@@ -6,7 +6,7 @@ eight are crossed into one, and a query reads only the cells nearest to its own 
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -47,11 +47,13 @@ class Table(NamedTuple):
 
 def make_table(photos: Iterable[tuple[int, Contours]]) -> Table:
     rest = iter(photos)
-    some = [_filed([]), *map(_filed, iter(lambda: list(islice(rest, AT_ONCE)), []))]
-    photo_ids, spans, counts, columns = (np.concatenate(pieces, axis=-1) for pieces in zip(*some))
+    some = chain([_filed([])], map(_filed, iter(lambda: list(islice(rest, AT_ONCE)), [])))
+    photo_ids, spans, counts, columns = [np.concatenate(pieces, axis=-1) for pieces in zip(*some)]
     slots, cells = np.repeat(np.arange(len(counts), dtype=np.uint16), counts), cells_of(columns.T)
     order, starts = np.argsort(cells, kind="stable"), np.r_[0, np.bincount(cells, minlength=CELLS).cumsum()]
-    return Table(photo_ids, spans, starts.astype(np.int32), slots[order], columns.take(order, axis=1))
+    for column in columns:  # in place, since a second copy would be the peak of a long ingest's memory
+        column[:] = column[order]
+    return Table(photo_ids, spans, starts.astype(np.int32), slots[order], columns)
 
 
 def _filed(photos: list[tuple[int, Contours]]) -> tuple[Array, Array, Array, Array]:
@@ -65,7 +67,7 @@ def _filed(photos: list[tuple[int, Contours]]) -> tuple[Array, Array, Array, Arr
     place = ends.mean(axis=1).T * PLACE_STEPS / np.repeat(spans, counts)
     shape = np.rint([np.arctan2(dy, dx) * 128 / np.pi, LENGTH_STEPS * np.log2(np.hypot(dx, dy)).clip(0, 10.5)])
     columns = np.vstack([features.T, place.astype(np.uint8), shape.astype(np.int16).astype(np.uint8)])
-    return photo_ids, spans, counts, columns
+    return photo_ids, spans, counts, np.ascontiguousarray(columns)
 
 
 def cells_of(features: Array) -> Array:

@@ -61,7 +61,7 @@ def write_table(stem: Path, table: Table) -> None:
     with _drafts(stem, TABLE_FILES) as (draft,), draft.open("wb") as file:
         file.write(np.array([len(table.photo_ids), len(table.slots)], np.int64).data)
         for array in table:
-            file.write(array.tobytes())
+            file.write(array.ravel().data)
 
 
 def seal_of(stem: Path, files: Files = KEYPOINT_FILES) -> bytes | None:

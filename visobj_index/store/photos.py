@@ -7,8 +7,8 @@ import numpy as np
 from .. import versions
 from ..compiled import Array
 from ..extraction import Features
-from ..features.keypoints import Keypoints
-from ..features.view import View
+from ..features.keypoints import Keypoints, centres_in
+from ..features.view import Layout, View
 from ..retrieval.forest import DIMENSIONS
 from .contours import put_parts
 from .database import CHOSEN, Store, among
@@ -77,6 +77,11 @@ def packed_view_of(store: Store, photo_id: int) -> PackedView:
 
 def view_of(store: Store, photo_id: int) -> View:
     return packed_view_of(store, photo_id).unpacked()
+
+
+def layout_of(store: Store, photo_id: int) -> Layout:
+    packed = packed_view_of(store, photo_id)
+    return Layout(packed.size, packed.working_size, centres_in(packed.keypoints))
 
 
 def absent(store: Store) -> set[int]:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from visobj_index.packing import pack, unpack
+from visobj_index.packing import leading, pack, unpack
 from visobj_index.store.fragments import pairs_bytes, pairs_from
 
 
@@ -11,6 +11,7 @@ def test_columns_come_back_writable(rows):
     columns = [np.array([row[n] for row in rows], dtype) for n, dtype in enumerate(("u1", "<u4"))]
     again = unpack(pack(*columns), "u1", "<u4")
     assert all(np.array_equal(one, other) and other.flags.writeable for one, other in zip(columns, again))
+    assert np.array_equal(leading(pack(*columns[::-1]), len(rows), "<u2"), columns[1] % 2**16)
 
 
 @given(st.lists(st.tuples(st.integers(0, 15_999), st.integers(0, 15_999)), min_size=1))

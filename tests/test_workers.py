@@ -3,6 +3,8 @@
 import os
 import sys
 import threading
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -20,6 +22,17 @@ def test_patient_tasks_wait_for_all_urgent_ones_and_each_lane_keeps_its_order():
         for one in work:
             one.result(10)
     assert done == [1, 3, 5, 0, 2, 4]
+
+
+def test_one_thread_rests_while_the_caller_needs_a_core_even_if_the_caller_fails():
+    with pool(2) as threads:
+        lanes, both = Lanes(threads), threading.Barrier(2, timeout=10)
+        with suppress(KeyError), lanes.one_short():
+            work = [lanes.when_idle(lambda: time.sleep(0.01) or threading.get_ident()) for _ in range(6)]
+            used = {one.result(10) for one in work}
+            raise KeyError
+        assert len(used) == 1
+        assert {one.result(20) for one in [lanes.soon(both.wait), lanes.soon(both.wait)]} == {0, 1}
 
 
 def test_an_error_goes_to_whoever_waits_for_that_task():

@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import collection
 import numpy as np
@@ -63,16 +63,23 @@ def large():
     report(large=LARGE, mb=median(sizes) / 1e6, decode_s=decode, ingest_s=ingest, times_decode=ingest / decode)
 
 
+def add_on(folder, *some):
+    return add(folder, preexec_fn=partial(os.sched_setaffinity, 0, some))
+
+
 def cores():
-    first, second, *_ = sorted(os.sched_getaffinity(0))
+    """The ceiling is what the second core gives to two adds that share nothing. Shared hosts give less than 2."""
+    both = sorted(os.sched_getaffinity(0))[:2]
     with tempfile.TemporaryDirectory() as generated:
         collection.make(Path(generated), GENERATED)
-        for name, folder in (("ukbench", DATASETS / "ukbench"), ("generated", Path(generated))):
-            seconds = {1: [], 2: []}
-            for some in [{first}, {first, second}] * 3:
-                seconds[len(some)].append(add(folder / "photos", preexec_fn=partial(os.sched_setaffinity, 0, some)))
-            one, two = map(median, seconds.values())
-            report(set=name, one_core_s=one, two_cores_s=two, times=one / two, each=seconds)
+        sets = {"ukbench": DATASETS / "ukbench", "grocery": DATASETS / "grocery", "generated": Path(generated)}
+        for name, folder in sets.items():
+            on, rounds = partial(add_on, folder / "photos"), []
+            for _ in range(3):
+                with ThreadPoolExecutor(2) as threads:
+                    rounds.append((on(both[0]), on(*both), mean(threads.map(on, both))))
+            one, two, apart = map(median, zip(*rounds))
+            report(set=name, one_core_s=one, two_cores_s=two, times=one / two, ceiling=2 * one / apart, each=rounds)
 
 
 def dask():

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from conftest import VISOBJ, members, query, states, until, visobj
 
-from visobj_index import Index, cache
+from visobj_index import Index, cache, versions
 from visobj_index.scenes import make_scene
 
 
@@ -112,6 +112,18 @@ def test_a_harmed_cache_rebuilds_itself_without_the_photos(index, folder, views,
     harm(Path(f"{db}.visobj"))
     index.add(views[5])
     assert query(db, "select count(distinct other_photo) from visobj_regions where photo_id = 6") == [(5,)]
+    assert index.check() == []
+
+
+def test_segments_of_another_format_are_made_again_in_their_place(index, folder, views, db, monkeypatch):
+    monkeypatch.setattr(cache, "TAIL", 4)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(versions, "SEGMENTS", 1)
+        index.add(folder)
+    (lists,) = Path(f"{db}.visobj").glob("*.lists")
+    before = lists.stat().st_ino
+    index.add(views[4])
+    assert [path.stat().st_ino != before for path in lists.parent.glob("*.lists")] == [True]
     assert index.check() == []
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -122,11 +124,26 @@ def test_the_paper_takes_a_quarter_of_the_known_photos(photos, known, m):
     assert len(candidates(Retriever([segment(photos, range(18))], PRESETS["paper"]), photos[17], known)) == m
 
 
+@pytest.mark.parametrize("count", [1, 2, 3, 128, 129, 2**13, 2**13 + 1])
+def test_each_posting_keeps_its_photo_in_a_segment_of_any_size(photos, count):
+    rng, one = np.random.default_rng(count), photos[0].view.keypoints.where(slice(1))
+    codes, words = (
+        rng.integers(2**64, size=(count, 2, 1), dtype=np.uint64),
+        rng.integers(50, size=(count, 1), dtype="u4"),
+    )
+    summaries = np.arange(count), np.ones(count, np.int64), None
+    made = segments.in_memory(summaries, lambda: (replace(one, codes=c, words=w) for c, w in zip(codes, words)))
+    hits = inverted_file.InvertedFile([(made.postings, count)]).search(codes[:, 0, 0].copy(), words, max(count - 1, 1))
+    exact = hits.where(hits.distances == 0)
+    assert sorted(zip(exact.keypoints, exact.slots)) == [(slot, slot) for slot in range(max(count - 1, 1))]
+
+
 @pytest.mark.parametrize("count", [1, LANES - 1, LANES, LANES + 1, 3 * LANES])
 def test_a_list_is_read_to_its_end_and_no_further(count):
     lengths = np.zeros(vocabulary.WORDS, np.uint32)
     lengths[[5, 6]] = count - count // 3, count // 3
-    postings = inverted_file.postings_in(np.zeros(count * inverted_file.POSTING_BYTES, np.uint8), lengths)
+    sizes = np.array([count])
+    postings = inverted_file.postings_in(np.zeros(inverted_file.bytes_for(sizes), np.uint8), sizes, lengths)
     postings.places[:] = np.arange(count)
     postings.signatures[:-20] = 2**64 - 1  # so that fewer are near than are kept
     lists = inverted_file.InvertedFile([(postings, 1)])

@@ -5,9 +5,10 @@ The database names the segments and holds all that they are made of, so any of t
 
 import secrets
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -144,10 +145,10 @@ class Cache:
             if segments.seal_of(stem := self._workspace.path / row.name):
                 summaries, keypoints = self._contents(row)
                 stored, expected = segments.open_segment(stem, summaries), segments.in_memory(summaries, keypoints)
-                if not all(map(np.array_equal, stored.postings, expected.postings)):
+                if not _same(stored.postings, expected.postings):
                     wrong.append(row)
                     continue
-            if (table := self._sound_table(row)) and not all(map(np.array_equal, table, self._fresh_table(row))):
+            if (table := self._sound_table(row)) and not _same(table, self._fresh_table(row)):
                 wrong.append(row)
         return wrong
 
@@ -205,3 +206,7 @@ class Cache:
         return summaries, lambda: (
             photos.view_of(self._store, photo_id).keypoints for photo_id in summaries[0].tolist()
         )
+
+
+def _same(arrays: Iterable[Any], others: Iterable[Any]) -> bool:
+    return all(map(np.array_equal, arrays, others))

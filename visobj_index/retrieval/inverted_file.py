@@ -15,8 +15,8 @@ MAX_DISTANCE = 16  # differing bits of 64
 BUDGET = 3000  # postings read for one keypoint, however large the index: this keeps the cost of a search flat
 HITS_KEPT = 24  # for one keypoint
 AHEAD = 8  # lists
-POSTING_BYTES = 14
 ALL_SLOTS = 2**16
+SLOT_BYTES = 3  # that one slot may lie across
 RUN = 8  # words
 
 
@@ -26,7 +26,8 @@ class Postings(NamedTuple):
     signatures: Array  # uint64
     places: Array  # uint32
     starts: Array  # (WORDS + 1,) uint32
-    slots: Array  # uint16
+    slots: Array  # uint8: `width` bits for each, and SLOT_BYTES to spare
+    width: int
 
 
 class Hits(NamedTuple):
@@ -46,12 +47,21 @@ class Tally(NamedTuple):
     counts: Array  # its hits at each distance, and last all those within the limit
 
 
-def postings_in(buffer: Array, lengths: Array) -> Postings:
+def bytes_for(sizes: Array) -> int:
+    """The room for the postings of photos with these numbers of keypoints."""
+    return int(sizes.sum()) * (64 + 32 + _width(sizes)) // 8 + SLOT_BYTES
+
+
+def postings_in(buffer: Array, sizes: Array, lengths: Array) -> Postings:
     """`lengths` are those of the lists."""
-    count, starts = len(buffer) // POSTING_BYTES, np.zeros(WORDS + 1, np.uint32)
+    count, starts = int(sizes.sum()), np.zeros(WORDS + 1, np.uint32)
     np.cumsum(lengths, out=starts[1:])
     signatures, places, slots = np.split(buffer, [8 * count, 12 * count])
-    return Postings(signatures.view("<u8"), places.view("<u4"), starts, slots.view("<u2"))
+    return Postings(signatures.view("<u8"), places.view("<u4"), starts, slots, _width(sizes))
+
+
+def _width(sizes: Array) -> int:
+    return (len(sizes) - 1).bit_length()
 
 
 def lengths_of(photos: Iterable[Keypoints]) -> Array:
@@ -62,7 +72,7 @@ def lengths_of(photos: Iterable[Keypoints]) -> Array:
 
 
 def fill(postings: Postings, photos: Iterable[Keypoints]) -> None:
-    """Sort keypoints into their lists, with one photo in memory at a time."""
+    """Sort keypoints into lists of zeros, with one photo in memory at a time."""
     ends = postings.starts.copy()
     for slot, keypoints in enumerate(photos):
         _append(postings, ends, slot, keypoints.words, keypoints.codes[0], pack_places(keypoints))
@@ -72,8 +82,19 @@ def fill(postings: Postings, photos: Iterable[Keypoints]) -> None:
 def _append(postings: Postings, ends: Array, slot: int, words: Array, signatures: Array, places: Array) -> None:
     for i in range(len(words)):
         at = ends[words[i]]
-        postings.signatures[at], postings.places[at], postings.slots[at] = signatures[i], places[i], slot
+        postings.signatures[at], postings.places[at] = signatures[i], places[i]
+        bit = np.int64(at) * postings.width
+        for byte in range(SLOT_BYTES):
+            postings.slots[(bit >> 3) + byte] |= slot << (bit & 7) >> 8 * byte & 255
         ends[words[i]] += 1
+
+
+@helper
+def _slot(postings: Postings, at: int) -> int:
+    bit, bits = np.int64(at) * postings.width, np.int64(0)
+    for byte in range(SLOT_BYTES):
+        bits |= np.int64(postings.slots[(bit >> 3) + byte]) << 8 * byte
+    return int(bits >> (bit & 7) & (1 << postings.width) - 1)
 
 
 class InvertedFile:
@@ -158,7 +179,7 @@ def _scan(
             while near:
                 at, near = block + lowest_bit(near), near & (near - 1)
                 distance = popcount(signature ^ stored[at])
-                if distance <= limit and (wanted == ALL_SLOTS or postings.slots[at] < wanted):
+                if distance <= limit and (wanted == ALL_SLOTS or _slot(postings, at) < wanted):
                     found[count, 0], found[count, 2], found[count, 3] = i, at, distance
                     count, limit = count + 1, _count_hit(tally, i, distance)
     return count
@@ -186,7 +207,7 @@ def _look_up(postings: Postings, first: int, limits: Array, found: Array, kept: 
         kept[count, 0], kept[count, 2], kept[count, 3] = i, at, distance
         count += distance <= limits[i]
     for n in range(count):  # a loop of its own, in which these loads overlap
-        kept[n, 1], kept[n, 2] = first + postings.slots[kept[n, 2]], postings.places[kept[n, 2]]
+        kept[n, 1], kept[n, 2] = first + _slot(postings, kept[n, 2]), postings.places[kept[n, 2]]
     return count
 
 

@@ -19,7 +19,7 @@ from ..packing import pack, unpack
 from .candidates import Segment
 from .feature_table import CELLS, COLUMNS, Table
 from .forest import open_forest, write_forest
-from .inverted_file import POSTING_BYTES, fill, lengths_of, postings_in
+from .inverted_file import bytes_for, fill, lengths_of, postings_in
 
 Summaries = tuple[Array, Array, Array]  # the photos' ids, keypoint counts and vectors
 Photos = Callable[[], Iterable[Keypoints]]
@@ -39,7 +39,7 @@ SUFFIXES = (*KEYPOINT_FILES.data, KEYPOINT_FILES.seal, ".table*")
 
 
 def in_memory(summaries: Summaries, photos: Photos) -> Segment:
-    postings = postings_in(np.empty(POSTING_BYTES * summaries[1].sum(), np.uint8), lengths_of(photos()))
+    postings = postings_in(np.zeros(bytes_for(summaries[1]), np.uint8), summaries[1], lengths_of(photos()))
     fill(postings, photos())
     return Segment(*summaries, postings, None)
 
@@ -48,10 +48,10 @@ def write_segment(stem: Path, summaries: Summaries, photos: Photos) -> None:
     with _drafts(stem, KEYPOINT_FILES) as (lists, packed_lengths, forest):
         packed_lengths.write_bytes(pack(lengths := lengths_of(photos())))
         with lists.open("wb") as file:  # real zeros: filling a sparse mapped file on a full disk would kill the process
-            for left in range(POSTING_BYTES * int(summaries[1].sum()) + 1, 0, -(2**20)):  # no empty file can be mapped
+            for left in range(bytes_for(summaries[1]), 0, -(2**20)):
                 file.write(bytes(min(left, 2**20)))
         mapped = np.memmap(lists, np.uint8, "r+")
-        fill(postings_in(np.asarray(mapped)[:-1], lengths), photos())
+        fill(postings_in(np.asarray(mapped), summaries[1], lengths), photos())
         mapped.flush()
         del mapped
         write_forest(forest, summaries[2])
@@ -65,7 +65,7 @@ def write_table(stem: Path, table: Table) -> None:
 
 
 def seal_of(stem: Path, files: Files = KEYPOINT_FILES) -> bytes | None:
-    """None if a file is missing, or has been touched since it was written."""
+    """None if a file is missing, has been touched since it was written, or is of another format."""
     try:
         seal = stem.with_suffix(files.seal).read_bytes()
         return seal if seal == _stamps(stem, files) else None
@@ -75,7 +75,7 @@ def seal_of(stem: Path, files: Files = KEYPOINT_FILES) -> bytes | None:
 
 def open_segment(stem: Path, summaries: Summaries) -> Segment:
     (lengths,) = unpack(stem.with_suffix(".lengths").read_bytes(), "<u4")
-    postings = postings_in(_mapped(stem.with_suffix(".lists"))[:-1], lengths)
+    postings = postings_in(_mapped(stem.with_suffix(".lists")), summaries[1], lengths)
     return Segment(*summaries, postings, open_forest(stem.with_suffix(".forest")))
 
 
@@ -112,4 +112,4 @@ def _drafts(stem: Path, files: Files) -> Iterator[list[Path]]:
 
 def _stamps(stem: Path, files: Files) -> bytes:
     statuses = (stem.with_suffix(suffix).stat() for suffix in files.data)
-    return " ".join(f"{status.st_size} {status.st_mtime_ns}" for status in statuses).encode()
+    return str([versions.SEGMENTS, *((status.st_size, status.st_mtime_ns) for status in statuses)]).encode()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..compiled import Array
+from ..compiled import Array, brief
 from ..polygons import hull, rescale
 from .keypoints import SUBPIXELS, Keypoints
 
@@ -25,7 +25,17 @@ class Layout(NamedTuple):
 
     def points(self, chosen: Array) -> Array:
         """Some keypoints, in pixels of the photo."""
-        return rescale(self.centres.take(chosen, axis=0) / SUBPIXELS, self.working_size, self.size).astype("f4")
+        return _rescaled(self.centres, chosen, *self.working_size, *self.size)
+
+
+@brief
+def _rescaled(centres: Array, chosen: Array, width: int, height: int, to_width: int, to_height: int) -> Array:
+    """As `rescale`, which takes ten times as long on so few points. Each end of a fragment needs it."""
+    points = np.empty((len(chosen), 2), np.float32)
+    for n in range(len(chosen)):
+        for axis, zoom in enumerate((to_width / width, to_height / height)):
+            points[n, axis] = (centres[chosen[n], axis] / SUBPIXELS + 0.5) * zoom - 0.5
+    return points
 
 
 @dataclass(frozen=True, eq=False)

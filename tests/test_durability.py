@@ -47,6 +47,22 @@ def test_random_kills_lose_nothing_and_blame_no_file(many, db, tmp_path):
         assert members(index) == members(undisturbed) != {}
 
 
+def test_a_run_that_resumes_takes_the_same_batches(many, db, tmp_path):
+    def stop(progress):
+        if progress.done:
+            raise KeyboardInterrupt
+
+    ends = set()
+    with Index(db, create=True) as index, Index(tmp_path / "undisturbed.db", create=True) as undisturbed:
+        undisturbed.add(many, progress=lambda progress: ends.add(progress.done))
+        assert ends > {0, 16, 150} and any(end % 16 for end in ends - {150})  # some batches were larger
+        for end in sorted(ends - {0}):
+            with pytest.raises(KeyboardInterrupt):
+                index.add(many, progress=stop)
+            assert count(db) == end
+        assert members(index) == members(undisturbed)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_it_within_two_seconds(many, db, number):
     with subprocess.Popen([VISOBJ, "add", db, many], stderr=subprocess.PIPE, text=True) as process:

@@ -26,7 +26,7 @@ from .workers import ahead, cores, libraries_on_one_thread, return_freed_memory,
 
 BATCH, LARGEST_BATCH = 16, 64  # files in one transaction. It never depends on the machine, so that results do not
 PHOTOS_A_FILE = 128  # of the index, for each file of a batch
-FILES_A_FRAGMENT = 8  # of a batch, for each fragment that a photo of the last one had
+FILES_A_FRAGMENT = 8  # of a batch, for each fragment that the latest photos brought on average
 READ_AHEAD = 96  # files, of 0.3 MB each once read: work for the other cores while a slow batch is written
 TRIES = 3
 TOGETHER = 12  # pairs in one task. Each task costs a turn at the GIL, or a message to a worker
@@ -65,7 +65,6 @@ class Ingest:
         self._store, self._cache, self._settings, self._notice = parts.store, parts.cache, settings, notice
         self._workers, self._scheduler, self._guard = workers or cores(), scheduler, CrashGuard(parts.workspace)
         self._under_way: dict[bytes, Future[Features | Refusal]] = {}
-        self._fragments_a_photo = 0.0
 
     def run(self, arrivals: Sequence[Arrival], record: Record) -> Generator[int, None, None]:
         """Index files in the order given. Yields how many each transaction dealt with."""
@@ -86,10 +85,11 @@ class Ingest:
 
     def _batch_size(self) -> int:
         """A batch works once on each object that it touches. In a large index those are larger, and where much
-        recurs, each batch touches the same ones.
+        recurs, each batch touches the same ones. Only what is stored counts, so a run that resumes goes on alike.
         """
-        wanted = photos.next_photo_id(self._store) // PHOTOS_A_FILE, int(FILES_A_FRAGMENT * self._fragments_a_photo)
-        return min(max(BATCH, *wanted), LARGEST_BATCH)
+        next_id = photos.next_photo_id(self._store)
+        lately = fragments.count_brought_since(self._store, next_id - BATCH)
+        return min(max(BATCH, next_id // PHOTOS_A_FILE, FILES_A_FRAGMENT * lately // BATCH), LARGEST_BATCH)
 
     def _compiling(self, notice: str) -> None:
         self._notice(notice)
@@ -107,7 +107,6 @@ class Ingest:
                         self._write(plan)
                         record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
                         sealed = self._cache.seal_tail()
-                    self._fragments_a_photo = sum(map(len, plan.matches.values())) / len(batch)
                     break
         if sealed:
             self._cache.sweep()

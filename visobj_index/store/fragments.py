@@ -112,6 +112,11 @@ def put_fragment(store: Store, photos: tuple[int, int], outlines: tuple[Array, A
     )
 
 
+def count_brought_since(store: Store, photo_id: int) -> int:
+    """The fragments that this photo and all later ones brought when they came."""
+    return store.value("select count(*) from visobj_regions where photo_id >= ? and side = 0", photo_id)
+
+
 def unjudged(store: Store, photo_id: int) -> list[Unjudged]:
     """Among the fragments that this photo brought when it came."""
     rows = store.run(

@@ -13,6 +13,7 @@ import json
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -123,7 +124,7 @@ def write(folder, number, shot):
 def make(folder, count):
     """Unless it is there already. Returns the truth."""
     if not (path := folder / "truth.json").exists():
-        with ProcessPoolExecutor() as processes:
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as processes:  # a fork hangs in OpenCV's threads
             photos = processes.map(partial(write, folder / "photos"), range(count), plan(count), chunksize=100)
             path.write_text(json.dumps({"tasks": ["discover"], "photos": dict(photos)}))
     return json.loads(path.read_text())

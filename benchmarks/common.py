@@ -1,9 +1,11 @@
 """What the benchmarks share."""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 
@@ -14,6 +16,11 @@ VISOBJ = Path(sys.executable).with_name("visobj")
 
 def photos_of(*sets):
     return [path for name in sets for path in sorted((DATASETS / name / "photos").iterdir())]
+
+
+def photos_in(db):
+    with closing(sqlite3.connect(f"{db.as_uri()}?mode=ro", uri=True)) as connection:
+        return connection.execute("select coalesce(max(photo_id), 0) from visobj_contents").fetchone()[0]
 
 
 def truth_of(name):

@@ -16,6 +16,7 @@ parser.add_argument("--photos", default="50000")
 given = parser.parse_args()
 for script, *arguments in (
     ["scale.py", given.folder, "--photos", given.photos],
+    ["growth.py", given.folder],
     ["ingest.py"],
     ["score.py"],
     ["timings.py"],

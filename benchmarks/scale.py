@@ -14,14 +14,14 @@ import subprocess
 import tempfile
 import time
 from collections import Counter, defaultdict
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import collection
 import cv2
 import interfaces
 import numpy as np
-from common import VISOBJ, command, in_ms, report, timed
+from common import VISOBJ, command, in_ms, photos_in, report, timed
 from score import DATASETS, Product, discover, shape, thing_under
 
 from visobj_index import Index
@@ -41,8 +41,7 @@ def yardstick():
 
 def sample(process, db):
     """The photos so far, the seconds on the clock and of the processors, the megabytes not mapped, and the pace."""
-    with closing(sqlite3.connect(f"{db.as_uri()}?mode=ro", uri=True)) as connection:
-        (photos,) = connection.execute("select coalesce(max(photo_id), 0) from visobj_contents").fetchone()
+    photos = photos_in(db)
     ticks = sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]))
     own = Path(f"/proc/{process.pid}/status").read_text().split("RssAnon:")[1].split()[0]
     return photos, time.perf_counter(), ticks / os.sysconf("SC_CLK_TCK"), int(own) / 1000, yardstick()

@@ -82,6 +82,18 @@ def test_browsing_from_the_grid_to_an_object_a_photo_and_another_object(page, cl
     expect(page.locator("#hits")).to_contain_text("No other photo shows this")
 
 
+def test_no_button_can_be_pressed_before_it_works(page):
+    def slowly(route):
+        page.wait_for_timeout(1000)
+        route.continue_()
+
+    page.route("**/hits.js", slowly)
+    page.goto("/objects/1", wait_until="commit")
+    page.get_by_role("button", name="Find more").click()
+    page.wait_for_load_state()
+    assert page.locator("#hits").is_visible()
+
+
 def test_a_dragged_box_is_searched_for_and_enrolled(page, client):
     first, *others = client.get("/api/objects/2").json()
     page.goto(f"/photos/{first['photo_id']}")

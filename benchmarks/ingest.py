@@ -7,15 +7,15 @@ import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 import collection
 import numpy as np
 from common import VISOBJ, command, photos_of, report
 from PIL import Image
 from score import DATASETS, Product, score
+from turns import Add, in_turns
 
 LARGE, GENERATED = 100, 1000  # photos
 DECODE = """
@@ -63,23 +63,23 @@ def large():
     report(large=LARGE, mb=median(sizes) / 1e6, decode_s=decode, ingest_s=ingest, times_decode=ingest / decode)
 
 
-def add_on(folder, *some):
-    return add(folder, preexec_fn=partial(os.sched_setaffinity, 0, some))
+def on_cores(folder):
+    """The seconds of an add on one core, of one on two, and of two that have a core each and share nothing."""
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+    with tempfile.TemporaryDirectory() as scratch:
+        a, b, c, d = (Path(scratch) / f"{name}.db" for name in "abcd")
+        ways = {a: [first]}, {b: [first, second]}, {c: [first], d: [second]}
+        return in_turns(*(Add(folder, way) for way in ways))
 
 
 def cores():
     """The ceiling is what the second core gives to two adds that share nothing. Shared hosts give less than 2."""
-    both = sorted(os.sched_getaffinity(0))[:2]
     with tempfile.TemporaryDirectory() as generated:
         collection.make(Path(generated), GENERATED)
-        sets = {"ukbench": DATASETS / "ukbench", "grocery": DATASETS / "grocery", "generated": Path(generated)}
-        for name, folder in sets.items():
-            on, rounds = partial(add_on, folder / "photos"), []
-            for _ in range(3):
-                with ThreadPoolExecutor(2) as threads:
-                    rounds.append((on(both[0]), on(*both), mean(threads.map(on, both))))
-            one, two, apart = map(median, zip(*rounds))
-            report(set=name, one_core_s=one, two_cores_s=two, times=one / two, ceiling=2 * one / apart, each=rounds)
+        for folder in (DATASETS / "ukbench", DATASETS / "clutter", DATASETS / "grocery", Path(generated)):
+            one, two, apart = on_cores(folder / "photos")
+            name = folder.name if folder.parent == DATASETS else "generated"
+            report(set=name, one_core_s=one, two_cores_s=two, times=one / two, ceiling=2 * one / apart)
 
 
 def dask():

@@ -1,0 +1,55 @@
+"""Runs of `visobj add` that take turns, so that a shared machine which slows down slows them all alike. Linux only."""
+
+import os
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import suppress
+from functools import partial
+
+from common import VISOBJ, photos_in
+
+TURN = 0.5  # seconds
+
+
+class Add:
+    """One command for each database, side by side, each on its own cores. They run only during their turns."""
+
+    def __init__(self, folder, cores_by_db):
+        self.folder, self.cores_by_db, self.processes = folder, cores_by_db, []
+        self.before, self.done, self.seconds = self.photos(), 0, 0
+
+    def photos(self):
+        with suppress(sqlite3.OperationalError):  # before the index is there
+            return min(map(photos_in, self.cores_by_db))
+        return 0
+
+    def is_over(self):
+        return bool(self.processes) and all(process.poll() is not None for process in self.processes)
+
+    def take_turn(self):
+        start = time.perf_counter()
+        self.processes = self.processes or [self.start(db, cores) for db, cores in self.cores_by_db.items()]
+        self.send(signal.SIGCONT)
+        while not self.is_over() and time.perf_counter() < start + TURN:
+            time.sleep(0.02)
+        self.done = self.photos() - self.before  # a stopped process might hold the lock that this needs
+        self.send(signal.SIGSTOP)
+        self.seconds += time.perf_counter() - start
+
+    def start(self, db, cores):
+        confine = partial(os.sched_setaffinity, 0, cores)
+        return subprocess.Popen([VISOBJ, "add", db, self.folder], stderr=subprocess.DEVNULL, preexec_fn=confine)
+
+    def send(self, number):
+        for process in self.processes:
+            process.send_signal(number)
+
+
+def in_turns(*adds):
+    """The seconds of each. The next turn goes to the one that has added the fewest photos."""
+    while left := [add for add in adds if not add.is_over()]:
+        min(left, key=lambda add: add.done).take_turn()
+    assert len({add.done for add in adds}) == 1 and not any(one.returncode for add in adds for one in add.processes)
+    return [add.seconds for add in adds]

@@ -11,7 +11,7 @@ from visobj_index.extraction import extract
 from visobj_index.features.keypoints import REACH_STEPS
 from visobj_index.photos.decode import decode
 from visobj_index.retrieval import inverted_file, segments, vocabulary
-from visobj_index.retrieval.candidates import Retriever
+from visobj_index.retrieval.candidates import QUERY_BUDGET, Retriever
 from visobj_index.retrieval.topology import neighbouring_pairs, pack_places
 from visobj_index.scenes import make_scene
 from visobj_index.settings import PRESETS
@@ -59,7 +59,7 @@ def test_probes_are_the_nearest_words():
 def test_the_inverted_file_returns_what_a_plain_scan_does(photos):
     query, known = photos[0], photos[1:4]
     lists = inverted_file.InvertedFile([(segment(known, [0, 1, 2]).postings, 3)])
-    hits = lists.search(query.view.keypoints.codes[0], query.probes, 2)
+    hits = lists.search(query.view.keypoints.codes[0], query.probes, 2, QUERY_BUDGET)
     expected = []
     for slot, photo in enumerate(one.view.keypoints for one in known[:2]):
         distances = np.bitwise_count(query.view.keypoints.codes[0][:, None] ^ photo.codes[0])
@@ -94,7 +94,7 @@ def test_neighbouring_pairs_is_equation_2(seed, count):
 @pytest.mark.parametrize("agreeing", [False, True])
 def test_topology_similarity_ranks_photos_of_the_same_thing_first(scenes, photos, agreeing):
     query = features(make_scene(500, [2]).image)
-    ranking = Retriever([segment(photos, range(18))], Settings()).rank(query, 18, 6, agreeing)
+    ranking = Retriever([segment(photos, range(18))], Settings()).rank(query, 18, 6, QUERY_BUDGET, agreeing)
     assert set(ranking.slots) == {number for number, scene in enumerate(scenes.values()) if 2 in dict(scene.things)}
     assert 1 > ranking.similarity[0] >= ranking.similarity[-1] > 0
 
@@ -133,9 +133,20 @@ def test_each_posting_keeps_its_photo_in_a_segment_of_any_size(photos, count):
     )
     summaries = np.arange(count), np.ones(count, np.int64), None
     made = segments.in_memory(summaries, lambda: (replace(one, codes=c, words=w) for c, w in zip(codes, words)))
-    hits = inverted_file.InvertedFile([(made.postings, count)]).search(codes[:, 0, 0].copy(), words, max(count - 1, 1))
+    lists = inverted_file.InvertedFile([(made.postings, count)])
+    hits = lists.search(codes[:, 0, 0].copy(), words, max(count - 1, 1), QUERY_BUDGET)
     exact = hits.where(hits.distances == 0)
     assert sorted(zip(exact.keypoints, exact.slots)) == [(slot, slot) for slot in range(max(count - 1, 1))]
+
+
+@pytest.mark.parametrize(("budget", "read"), [(1, []), (4, [6]), (5, [5]), (7, [5, 6]), (10, [5, 6, 7])])
+def test_a_keypoint_reads_the_nearest_lists_that_fit_its_budget(budget, read):
+    lengths, sizes = np.zeros(vocabulary.WORDS, np.uint32), np.array([10])
+    lengths[5:8] = 5, 2, 3
+    postings = inverted_file.postings_in(np.zeros(inverted_file.bytes_for(sizes), np.uint8), sizes, lengths)
+    postings.places[:] = np.repeat([5, 6, 7], lengths[5:8])
+    lists = inverted_file.InvertedFile([(postings, 1)])
+    assert sorted(set(lists.search(np.zeros(1, np.uint64), np.array([[5, 6, 7]], np.uint32), 1, budget).places)) == read
 
 
 @pytest.mark.parametrize("count", [1, LANES - 1, LANES, LANES + 1, 3 * LANES])
@@ -147,6 +158,6 @@ def test_a_list_is_read_to_its_end_and_no_further(count):
     postings.places[:] = np.arange(count)
     postings.signatures[:-20] = 2**64 - 1  # so that fewer are near than are kept
     lists = inverted_file.InvertedFile([(postings, 1)])
-    hits = lists.search(np.zeros(2, np.uint64), np.array([[5], [6]], np.uint32), 1)
+    hits = lists.search(np.zeros(2, np.uint64), np.array([[5], [6]], np.uint32), 1, count)
     expected = [(int(at >= lengths[5]), at) for at in range(max(0, count - 20), count)]
     assert sorted(zip(hits.keypoints, hits.places)) == expected

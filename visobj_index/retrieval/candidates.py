@@ -18,6 +18,8 @@ from .vocabulary import unit
 MIN_SUPPORT = 2  # of Eq. 3's sum, times r; chance gives most photos less
 SHORTLIST = 300  # the best by Eq. 3, among which the candidates are spread
 LOOKALIKES = 3  # candidates from the forest
+QUERY_BUDGET = 3000  # postings read for one keypoint
+INGEST_BUDGET = 1500  # a new photo needs only some of its partners, and later photos look for it in turn
 
 LOOKALIKE_MERIT = 1.5  # of the nearest vector, beside the log of the support
 GRID = 16
@@ -59,24 +61,24 @@ class Retriever:
         if not self._settings.m_share:
             return self._focused(features, known)
         m = math.ceil(self._settings.m_share * known)
-        ranked = self.rank(features, known, m, agreeing=False).slots.tolist()
+        ranked = self.rank(features, known, m, INGEST_BUDGET, agreeing=False).slots.tolist()
         return dict.fromkeys(self.photo_ids[list(dict.fromkeys([*ranked, *range(known)]))[:m]].tolist())
 
     def spread(self, features: Features, m: int) -> list[int]:
         """Up to m photos that between them may show everything in the query."""
-        return list(self._chosen(features, m, len(self.photo_ids))[1])
+        return list(self._chosen(features, m, len(self.photo_ids), QUERY_BUDGET)[1])
 
     def _focused(self, features: Features, known: int) -> Candidates:
-        ranking, chosen = self._chosen(features, self._settings.m, known)
+        ranking, chosen = self._chosen(features, self._settings.m, known, INGEST_BUDGET)
         places = cells(pack_places(features.view.keypoints), GRID)
         return {
             photo_id: None if row is None or ranking.support[row] >= CLEAR else _near(ranking.patterns[row], places)
             for photo_id, row in chosen.items()
         }
 
-    def _chosen(self, features: Features, m: int, known: int) -> tuple[Ranking, dict[int, int | None]]:
+    def _chosen(self, features: Features, m: int, known: int, budget: int) -> tuple[Ranking, dict[int, int | None]]:
         """The photos, each with its row in the ranking, or None if it is chosen for its vector."""
-        ranking = self.rank(features, known, max(SHORTLIST, m), agreeing=True)
+        ranking = self.rank(features, known, max(SHORTLIST, m), budget, agreeing=True)
         rows: dict[int, int | None] = dict.fromkeys(self.lookalikes(features.vector, known, min(LOOKALIKES, m // 4)))
         for row in _spread(ranking, m):
             rows.setdefault(int(ranking.slots[row]), row)
@@ -85,16 +87,16 @@ class Retriever:
     def best(self, features: Features, count: int) -> list[int]:
         """The photos most like the query: by Eq. 3 where it says more than chance would, else by their vectors too."""
         known = len(self.photo_ids)
-        ranking = self.rank(features, known, count, agreeing=True)
+        ranking = self.rank(features, known, count, QUERY_BUDGET, agreeing=True)
         merits = dict(zip(ranking.slots.tolist(), np.log1p(ranking.support / MIN_SUPPORT).tolist()))
         for place, slot in enumerate(self.lookalikes(features.vector, known, count)):
             merits[slot] = merits.get(slot, 0) + LOOKALIKE_MERIT / (1 + place / LOOKALIKES)
         return self.photo_ids[sorted(merits, key=lambda slot: -merits[slot])[:count]].tolist()
 
-    def rank(self, features: Features, known: int, limit: int, agreeing: bool) -> Ranking:
+    def rank(self, features: Features, known: int, limit: int, budget: int, agreeing: bool) -> Ranking:
         """The `limit` photos most similar by Eq. 3, among the first `known`."""
         keypoints, probes = features.view.keypoints, features.probes
-        pairs = _best_in_each_photo(self._inverted_file.search(keypoints.codes[0], probes, known))
+        pairs = _best_in_each_photo(self._inverted_file.search(keypoints.codes[0], probes, known, budget))
         here = pack_places(keypoints)[pairs.keypoints]
         counts = neighbouring_pairs(pairs.slots, here, pairs.places, agreeing)
         support = np.bincount(pairs.slots, counts, known)

@@ -12,7 +12,6 @@ from .topology import pack_places
 from .vocabulary import WORDS
 
 MAX_DISTANCE = 16  # differing bits of 64
-BUDGET = 3000  # postings read for one keypoint, however large the index: this keeps the cost of a search flat
 HITS_KEPT = 24  # for one keypoint
 AHEAD = 8  # lists
 ALL_SLOTS = 2**16
@@ -107,9 +106,12 @@ class InvertedFile:
         # The sum may wrap around, and its steps are still right.
         self._lengths = np.diff(sum(postings.starts for postings in self._parts))
 
-    def search(self, signatures: Array, probes: Array, below: int) -> Hits:
-        """The nearest postings of each keypoint, among the photos in slots under `below`."""
-        keypoints, words, most = _within_budget(probes, self._lengths)
+    def search(self, signatures: Array, probes: Array, below: int, budget: int) -> Hits:
+        """The nearest postings of each keypoint, among the photos in slots under `below`.
+
+        No more than `budget` are read for a keypoint, however large the index. That keeps the cost of a search flat.
+        """
+        keypoints, words, most = _within_budget(probes, self._lengths, budget)
         found, ends = np.empty((most, 4), np.uint32), [0]  # pages that stay unused cost nothing
         tally = Tally(np.full(len(signatures), MAX_DISTANCE), np.zeros((len(signatures), MAX_DISTANCE + 2), np.int32))
         for postings, (first, stop) in zip(self._parts, pairwise(self._first_slots)):
@@ -128,14 +130,14 @@ def _padded(postings: Postings) -> Postings:
 
 
 @kernel
-def _within_budget(probes: Array, lengths: Array) -> tuple[Array, Array, int]:
+def _within_budget(probes: Array, lengths: Array, budget: int) -> tuple[Array, Array, int]:
     """The keypoints and words to look up, and how many postings they hold. The commonest words drop out first.
 
     They come nearly in the order of the words, so that the scan goes through memory once, from end to end.
     """
     chosen, runs, count, total = np.empty((probes.size, 2), np.uint32), np.zeros(WORDS // RUN + 1, np.uint32), 0, 0
     for i in range(len(probes)):
-        left = BUDGET
+        left = budget
         for rank in range(probes.shape[1]):
             word = probes[i, rank]
             if 0 < lengths[word] <= left:

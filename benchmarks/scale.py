@@ -73,7 +73,7 @@ def report_window(samples, middle):
     wall, cpu = (np.diff(np.interp(ends, photos[firsts], one[firsts]))[0] for one in (clock, processors))
     within = (photos >= ends[0]) & (photos <= ends[1])
     costs = {"ms": 1000 * wall / WINDOW, "cpu_ms": 1000 * cpu / WINDOW, "yardstick_ms": 1000 * pace[within].mean()}
-    report(around=middle, **costs, own_mb=own[within].max())
+    report(around=middle, **costs, usual_mb=np.median(own[within]), own_mb=own[within].max())
 
 
 def accuracy(db, truth):

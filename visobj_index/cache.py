@@ -27,8 +27,8 @@ from .workspace import Workspace
 TAIL = 128  # photos in a new segment
 FAN_OUT = 4  # segments of one tier that merge into one of the next
 TOP_TIER = 3  # 8,192 photos. These never merge, so no add rewrites more than that
-VIEWS_KEPT = 320  # about 50 MB
-LAYOUTS_KEPT = 3000  # 30 MB
+VIEWS_KEPT = 224  # the tail, a batch and a few more: about 35 MB
+LAYOUTS_KEPT = 600  # 6 MB
 _LAST = 2**63 - 1
 
 

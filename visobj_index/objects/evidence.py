@@ -21,6 +21,7 @@ from .paper import Box, Paper
 
 VOTERS = 8  # the best supported fragments of a prototype speak for it
 LEADING = 6  # prototypes of a photo, the best supported, against which all its others are held
+ENDS_KEPT, PAPERS_KEPT = 1024, 16  # with more, memory would grow with the index, which seldom asks twice
 Views = Callable[[int], View]
 Layouts = Callable[[int], Layout]
 
@@ -110,8 +111,8 @@ class Evidence:
     def __init__(self, store: Store, views: Views, layouts: Layouts, settings: Settings) -> None:
         self.store, self.view, self.layout, self.settings = store, views, layouts, settings
         self.changes = Changes()
-        self._end = lru_cache(8192)(lambda region: End(region, layouts))
-        self.paper = lru_cache(256)(lambda photo_id: Paper(views(photo_id)))
+        self._end = lru_cache(ENDS_KEPT)(lambda region: End(region, layouts))
+        self.paper = lru_cache(PAPERS_KEPT)(lambda photo_id: Paper(views(photo_id)))
         self._voters: dict[int, list[End]] = {}
         self._identities: dict[int, Identity] = {}
 
@@ -121,7 +122,7 @@ class Evidence:
     def voters(self, prototype_id: int, anew: bool = False) -> list[End]:
         """The best supported first."""
         if anew or prototype_id not in self._voters:
-            if len(self._voters) > 4096:
+            if len(self._voters) > ENDS_KEPT // 2:
                 self._voters.clear()
             self._voters[prototype_id] = list(map(self.end, fragments.best_of(self.store, prototype_id, VOTERS)))
         return self._voters[prototype_id]

@@ -31,9 +31,10 @@ def search(
 
     `briefly` is for a second try at what keypoints should have found. Its effort stays that of a small collection.
     """
-    known, absent = contours.photos_with_parts(parts.store), photos.absent(parts.store)
+    tables, absent = parts.cache.tables(), photos.absent(parts.store)
+    known = [photo_id for table in tables for photo_id in table.photo_ids.tolist()]
     count = FEWEST_MATCHED if briefly else min(FEWEST_MATCHED + int(SHARE_MATCHED * len(known)), MOST_MATCHED)
-    ranked = rank_photos(model, parts.cache.tables(), briefly) if len(known) > count else []
+    ranked = rank_photos(model, tables, briefly) if len(known) > count else []
     offered = [photo_id for photo_id in dict.fromkeys([*ranked, *known]) if photo_id not in absent]
     found: list[Aligned] = []
     start, stop, match = 0, max(count, limit or 0), partial(match_contours, model, colour=colour)

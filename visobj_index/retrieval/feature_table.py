@@ -6,6 +6,7 @@ eight are crossed into one, and a query reads only the cells nearest to its own 
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from ..compiled import Array, helper, kernel
 from ..features.contours import LEFT, LOCAL, RIGHT, TURN_IN, TURN_OUT, Contours
 from ..matching.model import LONGEST, SHORTEST, Model
 from ..matching.similarity import TOLERANCE, VALUE, WEIGHT, lfs
+from ..workers import cores, pool
 
 FILED = 160  # of a photo's parts, the most salient
 AT_ONCE = 256  # photos whose parts are in memory as floats
@@ -88,7 +90,8 @@ def rank_photos(model: Model, tables: Sequence[Table], briefly: bool = False) ->
     # A pair is worth as much as it is rare: a seed that is like everything decides nothing.
     better, most = counts[:, ::-1].cumsum(axis=1)[:, ::-1] - counts / 2, VOTES * len(photo_ids) + 1
     worths = np.where(better < most, np.log(3 * most / (better + most / 100)), 0)
-    merits = np.concatenate([_merits(model, table, some, worths) for table, some in zip(tables, pairs)])
+    with pool(cores()) as threads:
+        merits = np.concatenate(list(threads.map(partial(_merits, model, worths=worths), tables, pairs)))
     return photo_ids[np.argsort(-merits, kind="stable")[: np.count_nonzero(merits)]].tolist()
 
 

@@ -185,3 +185,11 @@ def test_an_add_reads_no_more_of_a_large_object_than_of_a_small_one():
         return sum(len(json.loads(text)) for text in lists)
 
     assert 0 < links_read(200) == links_read(10)
+
+
+@pytest.mark.parametrize(("pair", "third", "objects"), [(70, 3, 0), (70, 8, 1), (20, 3, 1)])
+@pytest.mark.parametrize("matches", [1, 2])
+def test_a_chance_match_makes_no_object_of_a_thing_seen_twice(pair, third, objects, matches):
+    desk = worlds.Desk()
+    desk.add(*desk.clique(2, pair)[:matches], support=third)
+    assert len(desk.photos_of_objects()) == objects

@@ -19,6 +19,7 @@ CHANCE = 30  # places by which good matches of one thing differ anyway; so among
 OUTDONE = 0.4  # of the second best support at either end: with two matches so much better, this is a look-alike
 LEAST_BINDING = 2  # support
 HANGING = 0.35  # of its anchor's standard
+FAINT, DWARFED = 6, 0.08  # support; of the best at either end. Any two books of a series may match like that
 CERTAIN = 100  # support. A link with this much, that is also as good as any its ends have, counts in full
 CHUNK = 2000  # prototypes whose links are in memory at once
 Partners = dict[int, dict[int, float]]
@@ -85,10 +86,17 @@ def _binds(one: Node, other: Node, support: float, settings: Settings) -> bool:
         return False
     if one.overlay or settings.rules == "paper":
         return True
+    if _is_chance(support, one, other):
+        return False
     standard = max(one.standard, other.standard)
     if one.is_print and other.is_print:  # all pages look alike, and any two share some words
         return support >= max(LEAST_BINDING, PRINT_BINDING * standard)
     return support >= OUTDONE * max(one.runner_up, other.runner_up) and support >= binding_support(standard)
+
+
+def _is_chance(support: float, one: Node, other: Node) -> bool:
+    """A thing that only two photos show has no standard but its chance matches, so those would always meet it."""
+    return support < min(FAINT, DWARFED * max(one.support, other.support))
 
 
 def binding_support(standard: float) -> float:
@@ -145,4 +153,5 @@ def _retie(evidence: Evidence, links: _Links, prototypes: list[int]) -> None:
 
 def _hangs(node: Node, anchor: Node, settings: Settings) -> bool:
     enough = min(node.fragments, anchor.fragments) >= settings.min_fragments
-    return enough and node.support >= max(LEAST_BINDING, HANGING * anchor.standard)
+    least = max(LEAST_BINDING, HANGING * anchor.standard)
+    return enough and node.support >= least and not _is_chance(node.support, node, anchor)

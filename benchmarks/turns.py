@@ -51,5 +51,6 @@ def in_turns(*adds):
     """The seconds of each. The next turn goes to the one that has added the fewest photos."""
     while left := [add for add in adds if not add.is_over()]:
         min(left, key=lambda add: add.done).take_turn()
-    assert len({add.done for add in adds}) == 1 and not any(one.returncode for add in adds for one in add.processes)
+    assert not any(process.returncode for add in adds for process in add.processes), "an add failed"
+    assert len({add.photos() - add.before for add in adds}) == 1, "they added different numbers of photos"
     return [add.seconds for add in adds]

@@ -8,7 +8,7 @@ from visobj_index.features import rootsift
 from visobj_index.features.keypoints import REACH_STEPS, Keypoints, centres_in, pack_shapes
 from visobj_index.features.pyramid import build_pyramid
 from visobj_index.features.regions import find_regions
-from visobj_index.features.view import Layout
+from visobj_index.features.view import Layout, View
 from visobj_index.polygons import rescale
 from visobj_index.scenes import make_scene
 
@@ -122,6 +122,7 @@ def test_stored_keypoints_keep_their_frames_and_neighbourhoods(seed, count):
     ).all()
     layout, chosen = Layout((3000, 4001), stored.size, centres_in(stored.to_bytes())), rng.permutation(count)
     assert layout.points(chosen) == pytest.approx(rescale(stored.regions[chosen, :2], stored.size, layout.size))
+    assert np.array_equal(View(layout.size, stored, b"").layout().centres, layout.centres)
     if count > r:
         radii = np.sort(np.linalg.norm(regions[:, None, :2] - regions[:, :2], axis=2))[:, r]
         assert stored.shapes["reach"] - REACH_STEPS * np.log2(radii) == pytest.approx(0.5, abs=0.501)

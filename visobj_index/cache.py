@@ -28,7 +28,7 @@ TAIL = 128  # photos in a new segment
 FAN_OUT = 4  # segments of one tier that merge into one of the next
 TOP_TIER = 3  # 8,192 photos. These never merge, so no add rewrites more than that
 VIEWS_KEPT = 224  # the tail, a batch and a few more: about 35 MB
-LAYOUTS_KEPT = 600  # 6 MB
+LAYOUTS_KEPT = 1200  # 12 MB. A batch goes through about as many, several times
 _LAST = 2**63 - 1
 
 
@@ -56,8 +56,10 @@ class Cache:
         return view
 
     def layout(self, photo_id: int) -> Layout:
-        kept = self._layouts.pop(photo_id, None)
-        self._layouts[photo_id] = layout = kept or photos.layout_of(self._store, photo_id)
+        if not (layout := self._layouts.pop(photo_id, None)):
+            view = self._views.get(photo_id)
+            layout = view.layout() if view else photos.layout_of(self._store, photo_id)
+        self._layouts[photo_id] = layout
         if len(self._layouts) > LAYOUTS_KEPT:
             self._layouts.popitem(last=False)
         return layout

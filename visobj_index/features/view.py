@@ -67,6 +67,10 @@ class View:
         """The whole working image, as a polygon."""
         return hull(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.keypoints.size - 0.5)
 
+    def layout(self) -> Layout:
+        shapes = self.keypoints.shapes
+        return Layout(self.size, self.keypoints.size, np.stack([shapes["x"], shapes["y"]], axis=1))
+
     def in_photo(self, outline: Array) -> Array:
         """From pixels of the working image to those of the photo."""
         return hull(np.maximum(rescale(outline, self.keypoints.size, self.size), 0))

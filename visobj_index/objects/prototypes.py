@@ -80,7 +80,7 @@ def _reshape(evidence: Evidence, photo_id: int, prototype_id: int, old: Prototyp
         if max(voters[0].support, old.support if old else 0) >= LEAST_BINDING:
             changes.led_anew.add(photo_id)
     if not old or old.voters != _names(voters):
-        prototypes.put_shape(store, prototype_id, _shape(evidence, photo_id, voters))
+        prototypes.put_shape(store, prototype_id, _shape(evidence, photo_id, voters, old))
         changes.reshaped.add(prototype_id)
         changes.surveyed.add(photo_id)
     if old and old.object_id:
@@ -94,11 +94,12 @@ def _names(voters: list[End]) -> str:
     return json.dumps([end.region.fragment_id for end in voters], separators=(",", ":"))
 
 
-def _shape(evidence: Evidence, photo_id: int, voters: list[End]) -> Shape:
+def _shape(evidence: Evidence, photo_id: int, voters: list[End], old: Prototype | None) -> Shape:
     lead, (width, height) = voters[0], evidence.layout(photo_id).size
     outline = consensus(
         [end.outline for end in (voters if evidence.settings.rules == "paper" else peers(voters))], REACHING
     )
+    same_lead = old and old.lead == lead.region.fragment_id  # then the thumbnail need not be read again
     return Shape(
         outline=outline_bytes(outline),
         support=lead.support,
@@ -111,6 +112,6 @@ def _shape(evidence: Evidence, photo_id: int, voters: list[End]) -> Shape:
         rim=float((abs(lead.points / (width, height) - 0.5).max(axis=1) > 0.5 - RIM).mean()),
         fill=area(outline) / width / height,
         overlay=lead.region.nature == "overlay",
-        is_print=evidence.paper(photo_id).is_print(lead.points),
+        is_print=old.is_print if old and same_lead else evidence.paper(photo_id).is_print(lead.points),
         upright=is_upright(lead.motion[2]),
     )

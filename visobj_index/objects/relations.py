@@ -2,6 +2,8 @@
 
 import cmath
 import math
+from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 
 import cv2
@@ -39,14 +41,14 @@ def settle_relations(evidence: Evidence, photo_id: int) -> None:
     here, found = prototypes.in_photo(evidence.store, photo_id), []
     if len(here) > 1:
         leading = {one.prototype_id for rank, one in enumerate(here) if rank < LEADING or one.overlay}
-        paper = evidence.paper(photo_id)
+        paper = partial(evidence.paper, photo_id)  # it takes the thumbnail, and only print needs it
         figures = [Figure(evidence, one) for one in sorted(here, key=lambda one: (one.fill, one.lead))]
         pairs = (pair for pair in combinations(figures, 2) if pair[0].id in leading or pair[1].id in leading)
         found = list(filter(None, (_relation(small, large, paper) for small, large in pairs)))
     relations.put_relations(evidence.store, photo_id, found)
 
 
-def _relation(small: Figure, large: Figure, paper: Paper) -> Relation | None:
+def _relation(small: Figure, large: Figure, paper: Callable[[], Paper]) -> Relation | None:
     within, fixed, holes, share = False, 0, 0, 0.0
     if meet(small.box, large.box) and (inner := small.voters[0].share_in(large.outline)) > TOUCHING:
         within, share = inner > WITHIN, large.voters[0].share_in(small.outline)
@@ -60,7 +62,7 @@ def _relation(small: Figure, large: Figure, paper: Paper) -> Relation | None:
     motion = (votes > 0) - (votes < 0)
     # The foot of a receipt slides down as the list grows, but it never turns against the head.
     prints = small.is_print, large.is_print
-    if (all(prints) or (any(prints) and _are_level(shared))) and paper.holds(small.box, large.box):
+    if (all(prints) or (any(prints) and _are_level(shared))) and paper().holds(small.box, large.box):
         holes, motion = 0, max(motion, 0)
     else:
         prints = False, False

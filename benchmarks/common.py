@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import argparse
 import json
 import sqlite3
 import subprocess
@@ -12,6 +13,15 @@ from statistics import median
 from score import DATASETS
 
 VISOBJ = Path(sys.executable).with_name("visobj")
+
+
+def folder_and_count(usage, default):
+    """From the command line: where the generated collections are kept, and the size to measure."""
+    parser = argparse.ArgumentParser(description=usage, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--photos", type=int, default=default)
+    arguments = parser.parse_args()
+    return arguments.folder.resolve(), arguments.photos
 
 
 def photos_of(*sets):

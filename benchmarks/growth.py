@@ -6,13 +6,12 @@ Two `visobj add` commands take turns, so a shared machine that slows down slows 
 the 1,000th of a generated collection (see collection.py), and the other those around the given one. Linux only.
 """
 
-import argparse
 import os
 import tempfile
 from pathlib import Path
 
 import collection
-from common import VISOBJ, command, report
+from common import VISOBJ, command, folder_and_count, report
 from scale import SMALL, WINDOW
 from turns import Add, in_turns
 
@@ -41,8 +40,4 @@ def main(folder, count):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--photos", type=int, default=10_000)
-    arguments = parser.parse_args()
-    main(arguments.folder.resolve(), arguments.photos)
+    main(*folder_and_count(__doc__, 10_000))

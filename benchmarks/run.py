@@ -5,18 +5,16 @@
 Prints a line of JSON for each figure. FOLDER keeps the generated collections. The machine must be idle.
 """
 
-import argparse
 import subprocess
 import sys
 from pathlib import Path
 
-parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-parser.add_argument("folder")
-parser.add_argument("--photos", default="50000")
-given = parser.parse_args()
+from common import folder_and_count
+
+folder, count = folder_and_count(__doc__, 50_000)
 for script, *arguments in (
-    ["scale.py", given.folder, "--photos", given.photos],
-    ["growth.py", given.folder],
+    ["scale.py", folder, "--photos", str(count)],
+    ["growth.py", folder],
     ["ingest.py"],
     ["score.py"],
     ["timings.py"],

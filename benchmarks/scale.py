@@ -6,7 +6,6 @@ It generates two collections in FOLDER (see collection.py), of 1,000 photos and 
 `visobj add`. Linux only. 50,000 photos take 11 GB and most of an hour.
 """
 
-import argparse
 import os
 import shutil
 import sqlite3
@@ -21,7 +20,7 @@ import collection
 import cv2
 import interfaces
 import numpy as np
-from common import VISOBJ, command, in_ms, photos_in, report, timed
+from common import VISOBJ, command, folder_and_count, in_ms, photos_in, report, timed
 from score import DATASETS, Product, discover, shape, thing_under
 
 from visobj_index import Index
@@ -122,8 +121,4 @@ def main(folder, count):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--photos", type=int, default=50_000)
-    arguments = parser.parse_args()
-    main(arguments.folder.resolve(), arguments.photos)
+    main(*folder_and_count(__doc__, 50_000))

@@ -99,7 +99,10 @@ def _shape(evidence: Evidence, photo_id: int, voters: list[End], old: Prototype 
     outline = consensus(
         [end.outline for end in (voters if evidence.settings.rules == "paper" else peers(voters))], REACHING
     )
-    same_lead = old and old.lead == lead.region.fragment_id  # then the thumbnail need not be read again
+    if old and old.lead == lead.region.fragment_id:  # then the thumbnail need not be read again
+        is_print = old.is_print
+    else:
+        is_print = evidence.paper(photo_id).is_print(lead.points)
     return Shape(
         outline=outline_bytes(outline),
         support=lead.support,
@@ -112,6 +115,6 @@ def _shape(evidence: Evidence, photo_id: int, voters: list[End], old: Prototype 
         rim=float((abs(lead.points / (width, height) - 0.5).max(axis=1) > 0.5 - RIM).mean()),
         fill=area(outline) / width / height,
         overlay=lead.region.nature == "overlay",
-        is_print=old.is_print if old and same_lead else evidence.paper(photo_id).is_print(lead.points),
+        is_print=is_print,
         upright=is_upright(lead.motion[2]),
     )

@@ -193,3 +193,34 @@ def test_a_chance_match_makes_no_object_of_a_thing_seen_twice(pair, third, objec
     desk = worlds.Desk()
     desk.add(*desk.clique(2, pair)[:matches], support=third)
     assert len(desk.photos_of_objects()) == objects
+
+
+def look_alikes(others):
+    """A thing seen twice and one of its design seen once, which match the first photo of each other thing faintly."""
+    desk = worlds.Desk()
+    things = [desk.clique(3, 150) for _ in range(others)]
+    faint = [(thing[0], 15) for thing in things]
+    first = desk.add(*faint)
+    pair = [first, desk.add((first, 120), *faint)]
+    desk.add((first, 22), *faint)
+    return desk, things, pair
+
+
+@pytest.mark.parametrize(("others", "objects"), [(2, 3), (3, 3)])
+def test_things_that_match_several_others_as_well_as_each_other_are_no_object(others, objects):
+    desk, *_ = look_alikes(others)
+    assert len(desk.photos_of_objects()) == objects
+
+
+def test_a_third_real_view_makes_an_object_among_look_alikes():
+    desk, _, pair = look_alikes(3)
+    (object_id,) = desk.photos_of_objects("part")
+    third = desk.add(*pair, support=110)
+    assert desk.photos_of_objects()[object_id] == {*pair, third}
+
+
+def test_look_alikes_follow_the_coming_and_going_of_the_other_things():
+    desk, things, _ = look_alikes(3)
+    for parts in (0, 1):
+        desk.toggle(things[0][-1])  # a photo that none of the look-alikes matches
+        assert len(desk.photos_of_objects("part")) == parts

@@ -13,6 +13,7 @@ from ..store import fragments, prototypes, relations
 from ..store.fragments import outline_from
 from ..store.prototypes import Prototype
 from .evidence import Evidence
+from .reaches import SEVERAL
 from .sample import Sample, Spot, Traits
 from .traits import FEW, MOSTLY, OFTEN, SURE, as_backdrop, behaviour, is_free
 
@@ -27,6 +28,7 @@ COMPACT_RIM, COMPACT_FILL, BEARER = 0.25, 0.5, 12  # of its inliers near the edg
 UNEVEN = 5  # times its usual support, in its best sighting: that one is of a whole product
 DIM, OFF_CENTRE = 12, 0.28  # usual support; of its inliers near the frame's edge
 OUTLYING, SCRAP = 0.35, 0.2  # of its inliers near the frame's edge; of the frame
+AS_WELL, NEAR_BEST = 0.75, 0.4  # of the third highest runner-up among its prototypes; of the highest
 
 
 def settle_kinds(evidence: Evidence) -> None:
@@ -60,7 +62,7 @@ class _Judge:
     """The last pass, for one group. Each generator names the groups that stand in some relation to it at a spot."""
 
     def __init__(self, evidence: Evidence, group: int, sample: Sample) -> None:
-        self._evidence, self._sample, self._own = evidence, sample, Traits.of(evidence, group)
+        self._evidence, self._group, self._sample, self._own = evidence, group, sample, Traits.of(evidence, group)
 
     def kind_and_parent(self) -> tuple[str, int | None]:
         sample, own = self._sample, self._own
@@ -77,6 +79,8 @@ class _Judge:
         share, scene = sample.usual(self._scenes)
         if (share >= MOSTLY and not own.moves and not own.alone) or self._is_scenery():
             return "part", scene
+        if self._is_a_design():
+            return "part", None
         share, backdrop = sample.usual(self._backdrops)
         return "object", backdrop if share >= OFTEN else None
 
@@ -103,6 +107,19 @@ class _Judge:
             and not stands_alone
             and sample.mean(lambda spot: any(self._bearers(spot))) >= BORNE
         )
+
+    def _is_a_design(self) -> bool:
+        """Its places match several other things about as well as each other, so they too only look alike.
+
+        Among hundreds of meters of one make, some that are seen just once or twice are bound to match each other best.
+        """
+        members = [spot.prototype for spot in self._sample.spots]
+        runners_up = sorted((one.runner_up for one in members), reverse=True)
+        if min(len(members), self._evidence.settings.min_photos) < FEW or runners_up[0] >= 2 * SURE:
+            return False
+        least = max(AS_WELL * runners_up[FEW - 1], NEAR_BEST * runners_up[0])
+        matched = prototypes.groups_voting(self._evidence.store, (one.prototype_id for one in members), least)
+        return len(matched - {self._group}) >= SEVERAL
 
     def _bearers(self, spot: Spot) -> Iterator[Prototype]:
         own = spot.prototype

@@ -35,6 +35,7 @@ class Prototype(NamedTuple):
     lead: int
     lead_outline: bytes
     lead_area: float
+    runner_up: float
     voters: str
     rim: float
     fill: float
@@ -102,6 +103,19 @@ def far_ends(store: Store, prototype: Prototype) -> dict[int, Prototype]:
         *(prototype.voters, prototype.photo_id),
     )
     return {row[0]: Prototype._make(row[1:]) for row in rows}
+
+
+def groups_voting(store: Store, prototypes: Iterable[int], least_support: float) -> set[int]:
+    """The groups at the other end of their voters that have that much support."""
+    return set(
+        store.column(
+            "select far.object_id from visobj_prototypes as here cross join visobj_regions as own using (prototype_id)"
+            f" cross join {FAR_REGION}"
+            " cross join visobj_prototypes as far on far.prototype_id = other.prototype_id"
+            f" where here.prototype_id {CHOSEN} and own.support >= max(here.floor, ?) and far.object_id",
+            *(among(prototypes), least_support),
+        )
+    )
 
 
 def photos_of(store: Store, column: str, values: Iterable[int]) -> set[int]:

@@ -25,6 +25,7 @@ from .store.files import File
 from .workers import ahead, cores, libraries_on_one_thread, return_freed_memory, short_turns
 
 BATCH, LARGEST_BATCH = 16, 64  # files in one transaction. It never depends on the machine, so that results do not
+LAST_BUT_ONE = 0.7  # of the files left, at most: the rest are read while these are written
 PHOTOS_A_FILE = 128  # of the index, for each file of a batch
 FILES_A_FRAGMENT = 8  # of a batch, for each fragment that the latest photos brought on average
 READ_AHEAD = 96  # files, of 0.3 MB each once read: work for the other cores while a slow batch is written
@@ -78,18 +79,22 @@ class Ingest:
             self._crew = stack.enter_context(crew_of(self._workers, self._scheduler, self._guard, self._settings))
             guilty = self._blame_crashes(arrivals, record)
             yield len(guilty)
-            readings = self._readings([arrival for arrival in arrivals if arrival.path not in guilty])
-            while batch := list(islice(readings, self._batch_size())):
+            arrivals = [arrival for arrival in arrivals if arrival.path not in guilty]
+            readings, left = self._readings(arrivals), len(arrivals)
+            while batch := list(islice(readings, self._batch_size(left))):
                 self._add(batch, record)
+                left -= len(batch)
                 yield len(batch)
 
-    def _batch_size(self) -> int:
+    def _batch_size(self, left: int) -> int:
         """A batch works once on each object that it touches. In a large index those are larger, and where much
-        recurs, each batch touches the same ones. Only what is stored counts, so a run that resumes goes on alike.
+        recurs, each batch touches the same ones. Only what is stored and what is left count, so a run that resumes
+        goes on alike.
         """
         next_id = photos.next_photo_id(self._store)
         lately = fragments.count_brought_since(self._store, next_id - BATCH)
-        return min(max(BATCH, next_id // PHOTOS_A_FILE, FILES_A_FRAGMENT * lately // BATCH), LARGEST_BATCH)
+        size = min(max(BATCH, next_id // PHOTOS_A_FILE, FILES_A_FRAGMENT * lately // BATCH), LARGEST_BATCH)
+        return left if left <= max(BATCH, size // 2) else min(size, math.ceil(LAST_BUT_ONE * left))
 
     def _compiling(self, notice: str) -> None:
         self._notice(notice)
@@ -106,7 +111,7 @@ class Ingest:
                     with self._crew.here.one_short():
                         self._write(plan)
                         record([file for reading in batch if (file := _file_of(reading, plan))], set(plan.newcomers))
-                        sealed = self._cache.seal_tail()
+                    sealed = self._cache.seal_tail()
                     break
         if sealed:
             self._cache.sweep()

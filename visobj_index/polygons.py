@@ -1,6 +1,7 @@
 """Convex polygons, as (n, 2) float32 arrays."""
 
-import cv2
+import math
+
 import numpy as np
 
 from .compiled import Array, brief, helper
@@ -9,7 +10,50 @@ _DIRECTIONS = np.array([turn(np.arange(32) * np.pi / 16) for turn in (np.cos, np
 
 
 def hull(points: Array) -> Array:
-    return cv2.convexHull(np.ascontiguousarray(points, np.float32)).reshape(-1, 2)
+    return wrap(np.array(points, np.float32, order="C"))
+
+
+@brief
+def wrap(points: Array) -> Array:
+    """The hull, by Jarvis's gift wrapping. Kernels cannot call OpenCV's, and that gives up the GIL for a microsecond."""
+    corners, first = np.empty((len(points), 2), np.float32), 0
+    for n in range(len(points)):
+        if points[n, 0] > points[first, 0] or (points[n, 0] == points[first, 0] and points[n, 1] > points[first, 1]):
+            first = n
+    at, count = first, 0
+    while count < len(points) and not (count and at == first):
+        corners[count, 0], corners[count, 1], count = points[at, 0], points[at, 1], count + 1
+        at = _next_corner(points, at)
+    return corners[:count].copy()
+
+
+@helper
+def _next_corner(points: Array, at: int) -> int:
+    """The farthest of the points that have no other to their right."""
+    best, x, y, across, down = at, np.float64(points[at, 0]), np.float64(points[at, 1]), 0.0, 0.0
+    for n in range(len(points)):
+        dx, dy = points[n, 0] - x, points[n, 1] - y
+        if across * dy < down * dx or (across * dy == down * dx and dx * dx + dy * dy > across * across + down * down):
+            best, across, down = n, dx, dy
+    return best
+
+
+@helper
+def least_box(polygon: Array) -> tuple[float, float]:
+    """The shorter and the longer side of the smallest rectangle around it. One of them lies along an edge."""
+    least, width, length = np.inf, 0.0, 0.0
+    for edge in range(len(polygon) if len(polygon) > 2 else 0):
+        x, y = np.float64(polygon[edge - 1, 0]), np.float64(polygon[edge - 1, 1])
+        dx, dy, back, forth, height = polygon[edge, 0] - x, polygon[edge, 1] - y, 0.0, 0.0, 0.0
+        for n in range(len(polygon)):
+            along = dx * (polygon[n, 0] - x) + dy * (polygon[n, 1] - y)
+            back, forth = min(back, along), max(forth, along)
+            height = max(height, dx * (polygon[n, 1] - y) - dy * (polygon[n, 0] - x))
+        unit = math.sqrt(dx * dx + dy * dy)
+        one, other = (forth - back) / unit, height / unit
+        if one * other < least:
+            least, width, length = one * other, min(one, other), max(one, other)
+    return width, length
 
 
 @brief

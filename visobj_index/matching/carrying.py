@@ -11,7 +11,7 @@ from ..settings import Settings
 from .appearance import Likeness, likeness, weight
 from .growth import robust_fit
 from .homography import project
-from .verification import points_and_places
+from .verification import hulls_and_places
 from .views import inliers_needed
 
 MIN_COVERAGE = 0.15
@@ -42,13 +42,13 @@ def carry(source: View, target: View, outline: Array, pairs: Array, settings: Se
     pairs = pairs[inside(outline, a[pairs[:, 0], :2])]
     if len(pairs) < (needed := inliers_needed(source, target, settings)):
         return None
-    here, there, places = points_and_places(a, b, pairs)
-    seen, spanned = hull(there), hull(here)
+    spanned, seen, places = hulls_and_places(a, b, pairs)
     if places < needed or not area(seen):
         return None
     model, coverage = robust_fit(a, b, pairs), area(spanned) / area(outline)
     alike = likeness(source, target, outline, model)
-    in_front = (outline @ model[2, :2] + model[2, 2] > 0.2 * (here.mean(axis=0) @ model[2, :2] + model[2, 2])).all()
+    middle = a[pairs[:, 0], :2].mean(axis=0)
+    in_front = (outline @ model[2, :2] + model[2, 2] > 0.2 * (middle @ model[2, :2] + model[2, 2])).all()
     whole = clip(hull(np.r_[project(model, outline), seen]), target.frame) if in_front else seen
     support = places * weight(source, target, alike) if settings.colour else places
     return Carried(hull(whole), seen, places, support, coverage, alike) if support else None

@@ -1,15 +1,14 @@
 """The geometric matcher: every region that two photos share under one map, outlined by its convex hull."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from ..compiled import Array, brief, helper
+from ..compiled import Array, brief, helper, kernel
 from ..polygons import area, common_area
 from .growth import CELL, Side, grow
 from .homography import transfer
-from .verification import Match, outlined, verified
+from .verification import Match, examine, hulls_and_places
 
 MAX_FAILURES = 8  # seeds come best first, so after this many that add nothing, the rest add nothing either
 MAX_FRAGMENTS = 64
@@ -21,16 +20,44 @@ def match_geometric(a: Side, b: Side, pairs: Array, seeds: Array, min_inliers: i
     """The fragments that grow from seeds among some correspondences, the best supported first."""
     matches: list[Match] = []
     spent, partners, failures = np.zeros(len(pairs), bool), np.full(len(a.regions), -1), 0
-    while len(seeds) and failures < MAX_FAILURES and len(matches) < MAX_FRAGMENTS:
-        seed, before = seeds[0][seeds[0] >= 0], len(matches)
-        spent[seed] = True
-        if match := verified(a, b, *grow(a, b, pairs[seed], partners), min_inliers):
-            spent |= _among(a, b, match.pairs, pairs)
-            partners[match.pairs[:, 0]] = match.pairs[:, 1]
-            matches = _with(a, b, matches, match)
+    while len(matches) < MAX_FRAGMENTS:
+        failures, homography, (inliers, *rest) = _next_fragment(
+            a, b, pairs, seeds, spent, partners, failures, min_inliers
+        )
+        if not (match := Match(inliers, homography, *rest)).weight:
+            break
+        before, matches = len(matches), _with(a, b, matches, match)
         failures += len(matches) <= before
-        seeds = seeds[~spent[seeds[:, 0]]]
     return sorted(matches, key=lambda match: -match.places)
+
+
+@kernel
+def _next_fragment(
+    a: Side, b: Side, pairs: Array, seeds: Array, spent: Array, partners: Array, failures: int, min_inliers: int
+) -> tuple[int, Array, tuple[Array, Array, Array, int, float]]:
+    """Try the seeds that are not spent until one gives a fragment. Most give none, and need no turn at the GIL."""
+    homography, found = np.empty((3, 3)), examine(a, b, np.empty((0, 3), np.int64), min_inliers)
+    for seed in seeds:
+        if failures < MAX_FAILURES and not spent[seed[0]]:
+            start, count = np.zeros((len(seed), 3), np.int64), 0
+            for n in seed:
+                if n >= 0:
+                    spent[n], start[count, 0], start[count, 1], count = True, pairs[n, 0], pairs[n, 1], count + 1
+            inliers, homography = grow(a, b, start[:count], partners)
+            found = examine(a, b, inliers, min_inliers)
+            if found[-1]:
+                _claim(found[0], _among(a, b, found[0], pairs), spent, partners)
+                break
+            failures += 1
+    return failures, homography, found
+
+
+@helper
+def _claim(inliers: Array, among: Array, spent: Array, partners: Array) -> None:
+    for n in range(len(spent)):
+        spent[n] |= among[n]
+    for n in range(len(inliers)):
+        partners[inliers[n, 0]] = inliers[n, 1]
 
 
 def _with(a: Side, b: Side, matches: list[Match], new: Match) -> list[Match]:
@@ -43,8 +70,8 @@ def _with(a: Side, b: Side, matches: list[Match], new: Match) -> list[Match]:
             a, b, better.homography, worse.pairs, BEND * area(worse.hull_b) ** 0.5
         ) > 0.25 and not _turns_within(a, b, worse, better):
             pairs = np.concatenate([better.pairs, worse.pairs])
-            joined = outlined(a, b, pairs[np.unique(pairs[:, 0], return_index=True)[1]], better.homography)
-            better = replace(joined, weight=better.weight)
+            pairs = pairs[np.unique(pairs[:, 0], return_index=True)[1]]
+            better = Match(pairs, better.homography, *hulls_and_places(a.regions, b.regions, pairs), better.weight)
         elif _among(a, b, better.pairs, worse.pairs).mean() <= 0.5:
             continue
         return _with(a, b, [match for match in matches if match is not old], better)

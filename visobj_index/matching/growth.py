@@ -1,6 +1,7 @@
 """Refining a peak: fit its map, look for more correspondences where the map says they must be, and repeat."""
 
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +39,7 @@ class Side(NamedTuple):
     by_cell: Array  # (n, 3) uint64: a keypoint's code and its number
 
 
+@lru_cache(8)  # a photo is matched with many in turn
 def side(keypoints: Keypoints) -> Side:
     columns, rows = (length // CELL + 1 for length in keypoints.size)
     regions, codes = keypoints.regions, keypoints.codes
@@ -62,14 +64,11 @@ def _sort_by_cell(regions: Array, codes: Array, rows: int, columns: int) -> tupl
 
 @kernel
 def grow(a: Side, b: Side, seed: Array, partners: Array) -> tuple[Array, Array]:
-    """From a seed's rows i, j to the fragment's rows i, j, distance and its homography. A false seed withers.
+    """From a seed's rows i, j, distance to those of the fragment, and its homography. A false seed withers.
 
     `partners` has the j that each i has in earlier fragments, or -1.
     """
-    pairs = np.zeros((len(seed), 3), np.int64)
-    for n in range(len(seed)):
-        pairs[n, 0], pairs[n, 1] = seed[n, 0], seed[n, 1]
-    pairs, model = _spread(a, b, pairs, partners)
+    pairs, model = _spread(a, b, seed, partners)
     if STURDY <= len(pairs) < 2 * ENOUGH and not _is_known(pairs, partners):
         # A map that fits one corner may just miss the rest of the thing, so reach out once more with a looser rule.
         asked, radius = _around(a, pairs, ONE)

@@ -13,12 +13,18 @@ FRAME_ERROR = 0.3  # of the distance
 MAX_DISAGREEMENT = 0.35
 
 
+@kernel
 def local_seeds(maps: Array, min_inliers: int) -> Array:
     """Rows of correspondences that agree with the first of the row, padded with -1; the best supported first."""
     seeds, support = agreeing_neighbours(maps)
-    return seeds[
-        np.argsort(-support, kind="stable")[: np.count_nonzero(support >= min(MIN_SEED, min_inliers * 2 // 5))]
-    ]
+    best, count = np.empty_like(seeds), 0
+    for size in range(SEED_SIZE, min(MIN_SEED, min_inliers * 2 // 5) - 1, -1):
+        for n in range(len(seeds)):
+            if support[n] == size:
+                for k in range(SEED_SIZE):
+                    best[count, k] = seeds[n, k]
+                count += 1
+    return best[:count]
 
 
 @kernel

@@ -1,12 +1,11 @@
 """Whether a set of inliers is a fragment. One false fragment can fuse two objects, so anything doubtful is refused."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ..compiled import Array, brief, helper, kernel
-from ..polygons import hull
+from ..polygons import least_box, wrap
 from .growth import Side, hamming
 
 PLACE = 4.0  # px; inliers this near each other are one piece of evidence
@@ -51,34 +50,32 @@ def support_for(score: float) -> float:
 
 def verified(a: Side, b: Side, inliers: Array, homography: Array, min_inliers: int) -> Match | None:
     """`inliers` has rows i, j, distance, in order of i."""
-    if len(inliers) < min_inliers:
-        return None
-    inliers = inliers[_in_company(a.regions, inliers)]
-    if len(inliers) < min_inliers:
-        return None
-    match = outlined(a, b, np.ascontiguousarray(inliers[:, :2]), homography)
-    if match.places < min_inliers or _is_sliver(match.hull_a) or _is_sliver(match.hull_b):
-        return None
-    distinct = _distinctiveness(a, b, inliers)
-    if distinct * match.places < DISTINCTIVE_SHARE * min_inliers or distinct < MIN_DISTINCTIVENESS * min(
-        1, SURE / match.places
-    ):
-        return None
-    return replace(match, weight=min(1.0, distinct / UNIQUE))
+    pairs, *rest = examine(a, b, inliers, min_inliers)
+    return match if (match := Match(pairs, homography, *rest)).weight else None
 
 
-def outlined(a: Side, b: Side, pairs: Array, homography: Array) -> Match:
-    here, there, places = points_and_places(a.regions, b.regions, pairs)
-    return Match(pairs, homography, hull(here), hull(there), places)
+@kernel
+def examine(a: Side, b: Side, inliers: Array, min_inliers: int) -> tuple[Array, Array, Array, int, float]:
+    """The fields of a match, but for its map. One that is refused has a weight of 0."""
+    inliers = _in_company(a.regions, inliers)
+    pairs, weight = np.empty((len(inliers), 2), np.int64), 0.0
+    for n in range(len(inliers)):
+        pairs[n, 0], pairs[n, 1] = inliers[n, 0], inliers[n, 1]
+    hull_a, hull_b, places = hulls_and_places(a.regions, b.regions, pairs)
+    if places >= min_inliers and not _is_sliver(hull_a) and not _is_sliver(hull_b):
+        distinct = _distinctiveness(a, b, inliers)
+        if distinct >= max(DISTINCTIVE_SHARE * min_inliers / places, MIN_DISTINCTIVENESS * min(1.0, SURE / places)):
+            weight = min(1.0, distinct / UNIQUE)
+    return pairs, hull_a, hull_b, places, weight
 
 
 @brief
-def points_and_places(regions_a: Array, regions_b: Array, pairs: Array) -> tuple[Array, Array, int]:
+def hulls_and_places(regions_a: Array, regions_b: Array, pairs: Array) -> tuple[Array, Array, int]:
     points = np.empty((2, len(pairs), 2), np.float32)
     for n in range(len(pairs)):
         for axis in range(2):
             points[0, n, axis], points[1, n, axis] = regions_a[pairs[n, 0], axis], regions_b[pairs[n, 1], axis]
-    return points[0], points[1], min(_places(points[0]), _places(points[1]))
+    return wrap(points[0]), wrap(points[1]), min(_places(points[0]), _places(points[1]))
 
 
 @helper
@@ -92,9 +89,9 @@ def _places(points: Array) -> int:
     return count
 
 
-@brief
+@kernel
 def _in_company(regions: Array, inliers: Array) -> Array:
-    """Which inliers have two others near enough, at other places."""
+    """The inliers that have two others near enough, at other places."""
     gaps, logs = np.empty(len(inliers)), 0.0
     for n in range(len(inliers)):
         x, y, nearest, second = regions[inliers[n, 0], 0], regions[inliers[n, 0], 1], 1e8, 1e8
@@ -107,18 +104,20 @@ def _in_company(regions: Array, inliers: Array) -> Array:
                 other += step
         gaps[n] = np.sqrt(second)
         logs += np.log(gaps[n])
-    kept = np.empty(len(inliers), np.bool_)
+    kept, count = np.empty_like(inliers), 0
     for n in range(len(inliers)):
-        kept[n] = gaps[n] <= STRAY * np.exp(logs / len(inliers))
-    return kept
+        kept[count, 0], kept[count, 1], kept[count, 2] = inliers[n, 0], inliers[n, 1], inliers[n, 2]
+        count += gaps[n] <= STRAY * np.exp(logs / len(inliers))
+    return kept[:count]
 
 
+@helper
 def _is_sliver(outline: Array) -> bool:
-    width, length = sorted(cv2.minAreaRect(outline)[1])
+    width, length = least_box(outline)
     return width < max(MIN_WIDTH, MIN_FATNESS * length)
 
 
-@kernel
+@helper
 def _distinctiveness(a: Side, b: Side, inliers: Array) -> float:
     """Leaves, grilles and letters fit some map by chance. So an inlier counts less for each rival that is as like.
 

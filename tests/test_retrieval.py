@@ -135,8 +135,8 @@ def test_each_posting_keeps_its_photo_in_a_segment_of_any_size(photos, count):
     made = segments.in_memory(summaries, lambda: (replace(one, codes=c, words=w) for c, w in zip(codes, words)))
     lists = inverted_file.InvertedFile([(made.postings, count)])
     hits = lists.search(codes[:, 0, 0].copy(), words, max(count - 1, 1), QUERY_BUDGET)
-    exact = hits.where(hits.distances == 0)
-    assert sorted(zip(exact.keypoints, exact.slots)) == [(slot, slot) for slot in range(max(count - 1, 1))]
+    exact = hits.distances == 0
+    assert sorted(zip(hits.keypoints[exact], hits.slots[exact])) == [(slot, slot) for slot in range(max(count - 1, 1))]
 
 
 @pytest.mark.parametrize(("budget", "read"), [(1, []), (4, [6]), (5, [5]), (7, [5, 6]), (10, [5, 6, 7])])

@@ -50,10 +50,13 @@ class Cache:
         self._tail_table = make_table([])
 
     def view(self, photo_id: int) -> View:
-        self._views[photo_id] = view = self._views.pop(photo_id, None) or photos.view_of(self._store, photo_id)
+        self.keep(photo_id, view := self._views.pop(photo_id, None) or photos.view_of(self._store, photo_id))
+        return view
+
+    def keep(self, photo_id: int, view: View) -> None:
+        self._views[photo_id] = view
         if len(self._views) > VIEWS_KEPT:
             self._views.popitem(last=False)
-        return view
 
     def layout(self, photo_id: int) -> Layout:
         if not (layout := self._layouts.pop(photo_id, None)):

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from .compiled import announcing_compiles
 from .crew import crew_of
 from .extraction import Features
-from .features.view import View
 from .matching.verification import Match
 from .matching.warmup import compile_in_background
 from .parts import Parts
@@ -172,18 +171,16 @@ class Ingest:
         """A match with a copy or a later frame of a burst is no evidence, so its first frame is matched too."""
         return candidates | dict.fromkeys(repeats.first_frames(self._store, list(candidates)))
 
-    def _view(self, plan: Plan, photo_id: int) -> View:
-        return plan.newcomers[photo_id].view if photo_id in plan.newcomers else self._cache.view(photo_id)
-
     def _write(self, plan: Plan) -> None:
         for digest, photo_id in plan.photo_ids.items():
             if photo_id in plan.newcomers:
                 photos.put_photo(self._store, photo_id, digest, plan.newcomers[photo_id])
+                self._cache.keep(photo_id, plan.newcomers[photo_id].view)
                 for example_id, found in plan.placements[photo_id]:
                     examples.put_placement(self._store, photo_id, example_id, found.outline, found.support)
         for pair, matches in plan.matches.items():
             for match in matches:
-                a, b = (self._view(plan, photo_id) for photo_id in pair)
+                a, b = map(self._cache.layout, pair)
                 fragments.put_fragment(self._store, pair, (a.in_photo(match.hull_a), b.in_photo(match.hull_b)), match)
 
     def _readings(self, arrivals: list[Arrival]) -> Iterator[Reading]:

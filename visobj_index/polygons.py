@@ -15,7 +15,7 @@ def hull(points: Array) -> Array:
 
 @brief
 def wrap(points: Array) -> Array:
-    """The hull, by Jarvis's gift wrapping. Kernels cannot call OpenCV's, and that gives up the GIL for a microsecond."""
+    """The hull, by Jarvis's gift wrapping. Kernels cannot call that of OpenCV, which also gives up the GIL."""
     corners, first = np.empty((len(points), 2), np.float32), 0
     for n in range(len(points)):
         if points[n, 0] > points[first, 0] or (points[n, 0] == points[first, 0] and points[n, 1] > points[first, 1]):

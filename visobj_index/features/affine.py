@@ -23,16 +23,13 @@ DIRECTIONS = 36
 
 def adapt(pyramid: Pyramid, peaks: Array, limit: int) -> Array:
     """The regions of the first peaks (x, y, sigma) that have a stable shape, up to `limit` of them."""
-    regions = np.empty((0, 6), np.float32)
-    while len(peaks) and len(regions) < limit:
-        some, peaks = np.split(peaks, [limit - len(regions)])
-        # Top to bottom, so that each finds its pixels in the cache.
-        regions = np.concatenate([regions, _stable_regions(pyramid, some[np.argsort(some[:, 1], kind="stable")])])
-    return regions
+    # Those that are sure to be needed go top to bottom, so that each finds its pixels in the cache.
+    first = peaks.take(np.argsort(peaks[:limit, 1]), axis=0)
+    return _stable_regions(pyramid, np.concatenate([first, peaks[limit:]]), limit)
 
 
 @kernel
-def _stable_regions(pyramid: Pyramid, peaks: Array) -> Array:
+def _stable_regions(pyramid: Pyramid, peaks: Array, limit: int) -> Array:
     regions, count = np.empty((len(peaks), 6), np.float32), 0
     region, histogram = np.empty(6, np.float32), np.empty(DIRECTIONS + 4, np.float32)
     patch, scratch = np.empty(SIDE * SIDE, np.float32), np.zeros((5, 2 * SIDE * SIDE), np.float32)
@@ -47,7 +44,8 @@ def _stable_regions(pyramid: Pyramid, peaks: Array) -> Array:
             continue
         angle = _main_direction(patch, scratch, histogram)
         _compose(region, math.cos(angle), -math.sin(angle), math.sin(angle), math.cos(angle), regions[count])
-        count += 1
+        if (count := count + 1) == limit:
+            break
     return regions[:count]
 
 

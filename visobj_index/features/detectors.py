@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from ..compiled import Array, helper, kernel, lowest_bit
+from ..compiled import Array, brief, helper, kernel, lowest_bit
 from .pyramid import BASE_SIGMA, LEVELS, STEPS, Pyramid, blur_radius, level_sigma
 
 WEAKEST = 0.006  # as a contrast from 0 to 1: below this, peaks are sensor and JPEG noise
@@ -53,18 +53,22 @@ def detect(pyramid: Pyramid, detector: str, limit: int) -> Array:
         peaks[:, :3] *= 2**octave
         found.append(peaks)
     peaks = np.concatenate(found)
-    return peaks[np.argsort(-_merit(peaks))[:limit], :3]
-
-
-def _merit(peaks: Array) -> Array:
-    """A peak's worth, divided by its rank in its cell: a crowd of strong peaks says little more than its best."""
-    columns, rows = (peaks[:, :2] // CELL).astype(np.int64).T
-    cells = rows * (columns.max(initial=0) + 1) + columns
     worth = peaks[:, 3] ** (CONTRAST_POWER / 2) * peaks[:, 2] ** SCALE_POWER
-    order = np.argsort(cells + 1 / (2 + worth.astype(float)))
-    counts, ranks = np.bincount(cells), np.empty(len(peaks))
-    ranks[order] = np.arange(1, len(peaks) + 1) - np.repeat(np.cumsum(counts) - counts, counts)
-    return worth / ranks
+    return peaks.take(np.argsort(_merit(peaks, worth, np.argsort(worth)))[: -limit - 1 : -1], axis=0)[:, :3]
+
+
+@brief
+def _merit(peaks: Array, worth: Array, rising: Array) -> Array:
+    """A peak's worth, divided by its rank in its cell: a crowd of strong peaks says little more than its best."""
+    cells = 0
+    for peak in peaks:
+        cells = max(cells, int(max(peak[0], peak[1])) // CELL + 1)
+    merit, ranks = np.empty(len(peaks)), np.zeros((cells, cells), np.int32)
+    for n in rising[::-1]:
+        row, column = int(peaks[n, 1]) // CELL, int(peaks[n, 0]) // CELL
+        ranks[row, column] += 1
+        merit[n] = worth[n] / np.float64(ranks[row, column])
+    return merit
 
 
 @kernel

@@ -75,42 +75,40 @@ def centres_in(data: bytes) -> Array:
 
 def pack_shapes(regions: Array, r: int) -> Array:
     """Quantise regions, and note for each how far its neighbourhood of r keypoints reaches."""
-    x, y, a, b, c, d = regions.T
-    turning, stretching = np.hypot(a + d, c - b), np.hypot(a - d, c + b)
-    angle = np.arctan2(c - b, a + d)
-    columns = {
-        "x": x * SUBPIXELS,
-        "y": y * SUBPIXELS,
-        "scale": SCALE_STEPS * np.log2(a * d - b * c) / 2,
-        "angle": angle * 128 / np.pi,
-        "stretch": STRETCH_STEPS * np.log2((turning + stretching) / (turning - stretching)),
-        "axis": (np.arctan2(c + b, a - d) + angle) * 128 / np.pi,
-        "reach": _reaches(x.copy(), y.copy(), r),
-    }
-    shapes = np.empty(len(regions), SHAPE)
-    for name, values in columns.items():
-        shapes[name] = np.rint(values).astype(np.int64)  # angles wrap around
+    _pack(regions.T.copy(), r, shapes := np.empty(len(regions), SHAPE))
     return shapes
 
 
 @kernel
-def _reaches(xs: Array, ys: Array, r: int) -> Array:
-    """Eq. 1 as a radius: for each point, the least of 64 steps whose circle holds its r nearest neighbours."""
-    reaches, squares = np.empty(len(xs), np.int64), np.empty_like(xs)
-    for i in range(len(xs)):
-        for j in range(len(xs)):
-            squares[j] = (xs[j] - xs[i]) ** 2 + (ys[j] - ys[i]) ** 2
-        step = reaches[i - 1] if i else 0  # the last answer is a near guess
-        while step < 63 and _count_within(squares, step) <= r:
-            step += 1
-        while step > 0 and _count_within(squares, step - 1) > r:
-            step -= 1
-        reaches[i] = step
-    return reaches
+def _pack(columns: Array, r: int, shapes: Array) -> None:
+    squares, reach = np.empty_like(columns[0]), np.int64(0)
+    for i in range(len(shapes)):
+        shape, a, b, c, d = shapes[i], columns[2, i], columns[3, i], columns[4, i], columns[5, i]
+        turning, stretching = math.sqrt((a + d) ** 2 + (c - b) ** 2), math.sqrt((a - d) ** 2 + (c + b) ** 2)
+        angle = math.atan2(c - b, a + d)
+        shape.x, shape.y = round(columns[0, i] * SUBPIXELS), round(columns[1, i] * SUBPIXELS)
+        shape.scale = round(SCALE_STEPS * math.log2(a * d - b * c) / 2)
+        shape.stretch = round(STRETCH_STEPS * math.log2((turning + stretching) / (turning - stretching)))
+        shape.angle = round(angle * 128 / math.pi)  # angles wrap around
+        shape.axis = round((math.atan2(c + b, a - d) + angle) * 128 / math.pi)
+        shape.reach = reach = _reach(columns[0], columns[1], i, r, reach, squares)
 
 
 @helper
-def _count_within(squares: Array, step: int) -> int:
+def _reach(xs: Array, ys: Array, i: int, r: int, guess: np.int64, squares: Array) -> np.int64:
+    """Eq. 1 as a radius: the least of 64 steps whose circle holds a point's r nearest neighbours."""
+    for j in range(len(xs)):
+        squares[j] = (xs[j] - xs[i]) ** 2 + (ys[j] - ys[i]) ** 2
+    step = guess
+    while step < 63 and _count_within(squares, step) <= r:
+        step += 1
+    while step > 0 and _count_within(squares, step - 1) > r:
+        step -= 1
+    return step
+
+
+@helper
+def _count_within(squares: Array, step: np.int64) -> int:
     limit, count = np.float32(math.exp2(2 * step / REACH_STEPS)), np.float32(0)
     for j in range(len(squares)):
         count += np.float32(squares[j] <= limit)

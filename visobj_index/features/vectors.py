@@ -1,9 +1,11 @@
 """An image's contours, approximated by polygons. Each side of a polygon is a vector."""
 
+import math
+
 import cv2
 import numpy as np
 
-from ..compiled import Array, kernel
+from ..compiled import Array, brief, kernel
 from .borders import follow_borders
 from .polylines import polygon_sides
 
@@ -21,14 +23,26 @@ def vectorise(pixels: Array, most: int) -> tuple[Array, Array]:
     Each runs with its lighter side on the left. The most salient comes first.
     """
     smooth = cv2.GaussianBlur(pixels, (5, 5), BLUR)
-    ends = _polygon_sides(find_edges(smooth))
+    ends = polygon_sides(*follow_borders(find_edges(smooth), 4 * SHORTEST))
     colours = beside(smooth, ends)
-    step = colours[:, 0] - colours[:, 1]
-    salience = lengths(ends) * np.sqrt((step**2).sum(axis=1)) ** 0.75
-    # A thin edge is traced there and back, so this keeps each stretch once.
-    kept = np.flatnonzero(step @ _LIGHT > 0)
-    kept = kept[np.argsort(-salience[kept], kind="stable")[:most]]
-    return ends[kept], colours[kept]
+    dullness, count = _dullness(ends, colours)
+    kept = np.argsort(dullness, kind="stable")[: min(count, most)]
+    return ends.take(kept, axis=0), colours.take(kept, axis=0)
+
+
+@brief
+def _dullness(ends: Array, colours: Array) -> tuple[Array, int]:
+    """Minus the salience of each vector, or 0 for one that is left out; and how many are not."""
+    dullness, count = np.zeros(len(ends), np.float32), 0
+    for n in range(len(ends)):
+        length = math.sqrt((ends[n, 1, 0] - ends[n, 0, 0]) ** 2 + (ends[n, 1, 1] - ends[n, 0, 1]) ** 2)
+        light = square = np.float32(0)
+        for channel in range(3):
+            step = colours[n, 0, channel] - colours[n, 1, channel]
+            light, square = light + _LIGHT[channel] * step, square + step * step
+        if length >= SHORTEST and light > 0:  # a thin edge is traced there and back, so this keeps each stretch once
+            dullness[n], count = -length * square ** np.float32(0.375), count + 1
+    return dullness, count
 
 
 def lengths(ends: Array) -> Array:
@@ -68,8 +82,3 @@ def _keep_steeper(dx: Array, dy: Array, other_dx: Array, other_dy: Array) -> Non
         x, y, u, v = np.float32(dx[n]), np.float32(dy[n]), np.float32(other_dx[n]), np.float32(other_dy[n])
         steeper = u * u + v * v > x * x + y * y
         dx[n], dy[n] = other_dx[n] if steeper else dx[n], other_dy[n] if steeper else dy[n]
-
-
-def _polygon_sides(edges: Array) -> Array:
-    ends = polygon_sides(*follow_borders(edges, 4 * SHORTEST))
-    return ends[lengths(ends) >= SHORTEST]

@@ -27,6 +27,13 @@ class Layout(NamedTuple):
         """Some keypoints, in pixels of the photo."""
         return _rescaled(self.centres, chosen, *self.working_size, *self.size)
 
+    def in_photo(self, outline: Array) -> Array:
+        return _in_photo(outline, self.working_size, self.size)
+
+
+def _in_photo(outline: Array, working_size: tuple[int, int], size: tuple[int, int]) -> Array:
+    return hull(np.maximum(rescale(outline, working_size, size), 0))
+
 
 @brief
 def _rescaled(centres: Array, chosen: Array, width: int, height: int, to_width: int, to_height: int) -> Array:
@@ -73,7 +80,7 @@ class View:
 
     def in_photo(self, outline: Array) -> Array:
         """From pixels of the working image to those of the photo."""
-        return hull(np.maximum(rescale(outline, self.keypoints.size, self.size), 0))
+        return _in_photo(outline, self.keypoints.size, self.size)
 
     def in_working(self, outline: Array) -> Array:
         return hull(rescale(outline, self.size, self.keypoints.size))

@@ -8,7 +8,7 @@ from ..compiled import Array, brief, helper, kernel
 from ..polygons import area, common_area
 from .growth import CELL, Side, grow
 from .homography import transfer
-from .verification import Match, examine, hulls_and_places
+from .verification import Examined, Match, as_match, examine, hulls_and_places
 
 MAX_FAILURES = 8  # seeds come best first, so after this many that add nothing, the rest add nothing either
 MAX_FRAGMENTS = 64
@@ -21,10 +21,8 @@ def match_geometric(a: Side, b: Side, pairs: Array, seeds: Array, min_inliers: i
     matches: list[Match] = []
     spent, partners, failures = np.zeros(len(pairs), bool), np.full(len(a.regions), -1), 0
     while len(matches) < MAX_FRAGMENTS:
-        failures, homography, (inliers, *rest) = _next_fragment(
-            a, b, pairs, seeds, spent, partners, failures, min_inliers
-        )
-        if not (match := Match(inliers, homography, *rest)).weight:
+        failures, homography, found = _next_fragment(a, b, pairs, seeds, spent, partners, failures, min_inliers)
+        if not (match := as_match(found, homography)):
             break
         before, matches = len(matches), _with(a, b, matches, match)
         failures += len(matches) <= before
@@ -34,7 +32,7 @@ def match_geometric(a: Side, b: Side, pairs: Array, seeds: Array, min_inliers: i
 @kernel
 def _next_fragment(
     a: Side, b: Side, pairs: Array, seeds: Array, spent: Array, partners: Array, failures: int, min_inliers: int
-) -> tuple[int, Array, tuple[Array, Array, Array, int, float]]:
+) -> tuple[int, Array, Examined]:
     """Try the seeds that are not spent until one gives a fragment. Most give none, and need no turn at the GIL."""
     homography, found = np.empty((3, 3)), examine(a, b, np.empty((0, 3), np.int64), min_inliers)
     for seed in seeds:

@@ -21,6 +21,7 @@ UNIQUE = 0.7  # the distinctiveness that counts in full
 SAMPLED = 40  # inliers
 HALF = 20  # places
 SURE = 150  # places; more than this are less and less likely an accident, even in a pattern
+Examined = tuple[Array, Array, Array, int, float]  # the fields of a match, but for its map. A weight of 0 refuses it
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +51,15 @@ def support_for(score: float) -> float:
 
 def verified(a: Side, b: Side, inliers: Array, homography: Array, min_inliers: int) -> Match | None:
     """`inliers` has rows i, j, distance, in order of i."""
-    pairs, *rest = examine(a, b, inliers, min_inliers)
-    return match if (match := Match(pairs, homography, *rest)).weight else None
+    return as_match(examine(a, b, inliers, min_inliers), homography)
+
+
+def as_match(found: Examined, homography: Array) -> Match | None:
+    return Match(found[0], homography, *found[1:]) if found[-1] else None
 
 
 @kernel
-def examine(a: Side, b: Side, inliers: Array, min_inliers: int) -> tuple[Array, Array, Array, int, float]:
-    """The fields of a match, but for its map. One that is refused has a weight of 0."""
+def examine(a: Side, b: Side, inliers: Array, min_inliers: int) -> Examined:
     inliers = _in_company(a.regions, inliers)
     pairs, weight = np.empty((len(inliers), 2), np.int64), 0.0
     for n in range(len(inliers)):

@@ -6,7 +6,7 @@ from collections import defaultdict
 import cv2
 import numpy as np
 
-from ..compiled import Array
+from ..compiled import Array, brief, helper
 from ..polygons import area, common_area, inside
 from ..settings import Settings
 from ..store import fragments
@@ -16,6 +16,7 @@ from .evidence import End, Evidence, meet
 DENSE = 0.8  # of the lead's inliers within its outline
 ALL_OF_IT = 0.75  # of the lead's inliers
 CELL = 2.5  # times the usual gap between inliers
+WRAP = 128  # cells, after which the grid repeats. A fragment of 2,500 inliers is 20 across
 LEAST_MISSED = 20  # inliers
 Leads = dict[End, int]  # for each end that was looked at, the fragment that leads its group
 
@@ -101,14 +102,29 @@ def _is_a_piece(evidence: Evidence, end: End, lead: End) -> bool:
         or len(end.points) < DENSE * ALL_OF_IT**2 * len(lead.points)
     ):
         return False
-    size = CELL * math.sqrt(end.area / len(end.points))
-    cells, own = ((points // size).astype(np.intp) @ (1, 4096) for points in (lead.points, end.points))
-    missed = ~np.isin(cells, own)
-    if len(end.points) < DENSE * np.count_nonzero(~missed) or missed.mean() < 1 - ALL_OF_IT:
+    rest = _in_other_cells(lead.points, end.points, CELL * math.sqrt(end.area / len(end.points)))
+    enough = (1 - ALL_OF_IT) * len(lead.points)
+    if len(end.points) < DENSE * (len(lead.points) - len(rest)) or len(rest) < enough:
         return False
-    rest, enough = lead.points[missed], (1 - ALL_OF_IT) * len(missed)
     there = cv2.perspectiveTransform(rest[None], end.map)[0]
     if np.count_nonzero(((there >= 0) & (there < end.other_size)).all(axis=1)) > enough:
         return True
     siblings = fragments.sibling_outlines(evidence.store, end.region)
     return any(np.count_nonzero(inside(fragments.outline_from(data), rest)) > enough for data in siblings)
+
+
+@brief
+def _in_other_cells(points: Array, others: Array, size: float) -> Array:
+    """The points whose cells, in a grid of that size, hold none of the others."""
+    taken, rest, count = np.zeros(WRAP**2, np.bool_), np.empty_like(points), 0
+    for n in range(len(others)):
+        taken[_cell(others, n, size)] = True
+    for n in range(len(points)):
+        rest[count, 0], rest[count, 1] = points[n, 0], points[n, 1]
+        count += not taken[_cell(points, n, size)]
+    return rest[:count]
+
+
+@helper
+def _cell(points: Array, n: int, size: float) -> int:
+    return int(points[n, 1] / size) % WRAP * WRAP + int(points[n, 0] / size) % WRAP

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from ..compiled import Array
-from ..matching.homography import project
-from ..polygons import area, clip, consensus, hull, share_within
+from ..compiled import Array, brief
+from ..matching.homography import transfer
+from ..polygons import area, clip, consensus, hull, share_within, wrap
 from ..store import prototypes
 from ..store.fragments import outline_from
 from ..store.prototypes import Prototype
@@ -25,12 +25,19 @@ def frame_of(evidence: Evidence, photo_id: int) -> Array:
 
 def carried_back(end: End, outline: Array, frame: Array) -> Array | None:
     """From the other photo of a fragment to the frame of this one."""
-    model = cv2.invert(end.map)[1]
-    depths = outline @ model[2, :2] + model[2, 2]
-    if not (depths * depths[0] > 0).all():
-        return None
-    kept = clip(hull(project(model, outline)), frame)
-    return hull(kept) if len(kept) > 2 and area(kept) else None
+    carried = _in_front(cv2.invert(end.map)[1], outline)
+    kept = wrap(clip(wrap(carried), frame))
+    return kept if area(kept) else None
+
+
+@brief
+def _in_front(model: Array, outline: Array) -> Array:
+    """Where its corners go, or nothing if the map takes it across the horizon."""
+    carried, sides = np.empty((len(outline), 2), np.float32), 0.0
+    for n in range(len(outline)):
+        carried[n, 0], carried[n, 1], _local = transfer(model, outline[n, 0], outline[n, 1])
+        sides += np.sign(model[2, 0] * outline[n, 0] + model[2, 1] * outline[n, 1] + model[2, 2])
+    return carried[: len(outline) if abs(sides) == len(outline) else 0]
 
 
 def typical(here: list[Prototype]) -> list[Prototype]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from annoy import AnnoyIndex
 
-from ..compiled import Array, brief
+from ..compiled import Array, brief, kernel
 from ..extraction import Features
 from ..settings import Settings
 from .forest import SEARCHED
@@ -96,7 +96,8 @@ class Retriever:
     def rank(self, features: Features, known: int, limit: int, budget: int, agreeing: bool) -> Ranking:
         """The `limit` photos most similar by Eq. 3, among the first `known`."""
         keypoints, probes = features.view.keypoints, features.probes
-        pairs = _best_in_each_photo(self._inverted_file.search(keypoints.codes[0], probes, known, budget))
+        hits = self._inverted_file.search(keypoints.codes[0], probes, known, budget)
+        pairs = Hits(*_best_in_each_photo(hits, len(keypoints), known))
         here = pack_places(keypoints)[pairs.keypoints]
         counts = neighbouring_pairs(pairs.slots, here, pairs.places, agreeing)
         support = np.bincount(pairs.slots, counts, known)
@@ -125,13 +126,36 @@ class Retriever:
         return [slot for _, slot in sorted(found)[:limit]]
 
 
-def _best_in_each_photo(hits: Hits) -> Hits:
-    """The paper's pairs P: one partner a keypoint in each photo. They run by photo, then by keypoint."""
-    keys = hits.slots.astype(np.int64) << 16 | hits.keypoints
-    order = np.argsort(
-        keys << 24 | hits.distances << 16 | (hits.places ^ hits.places >> 16) & 0xFFFF
-    )  # no ties to break
-    return hits.where(order[np.diff(keys[order], prepend=-1) > 0])
+@kernel
+def _best_in_each_photo(hits: Hits, keypoints: int, photos: int) -> Array:
+    """The paper's pairs P, as the columns of hits: one partner a keypoint in each photo.
+
+    They run by photo, then by keypoint. The order of the hits does not matter.
+    """
+    order = _sorted_by(hits.slots, photos, _sorted_by(hits.keypoints, keypoints, np.arange(len(hits.slots))))
+    pairs, count, least = np.empty((4, len(order)), np.uint32), 0, np.int64(0)
+    for n in order:
+        is_new = not count or hits.slots[n] != pairs[1, count - 1] or hits.keypoints[n] != pairs[0, count - 1]
+        rank = np.int64(hits.distances[n]) << 16 | (hits.places[n] ^ hits.places[n] >> 16) & 0xFFFF
+        if is_new or rank < least:
+            count, least = count + is_new, rank
+            for column in range(4):
+                pairs[column, count - 1] = hits[column][n]
+    return pairs[:, :count]
+
+
+@kernel
+def _sorted_by(keys: Array, limit: int, order: Array) -> Array:
+    """A stable counting sort of some positions, by keys under a limit."""
+    starts, result = np.zeros(limit + 1, np.uint32), np.empty_like(order)
+    for key in keys:
+        starts[key + 1] += 1
+    for key in range(limit):
+        starts[key + 1] += starts[key]
+    for n in order:
+        result[starts[keys[n]]] = n
+        starts[keys[n]] += 1
+    return result
 
 
 @brief

@@ -35,9 +35,6 @@ class Hits(NamedTuple):
     places: Array
     distances: Array
 
-    def where(self, chosen: Array) -> "Hits":
-        return Hits(*(column[chosen] for column in self))
-
 
 class Tally(NamedTuple):
     """What a scan has found so far, for each keypoint."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from worlds import Desk
 
@@ -111,6 +111,18 @@ def edit(desk, rng):
                 index.undo()
 
 
+def test_naming_a_large_object_derives_only_the_photos_that_it_is_pinned_in(monkeypatch):
+    desk, derived = Desk(), set()
+    photos = desk.clique(3)
+    while len(photos) < 250:
+        photos.append(desk.add(*photos[-3:]))
+    monkeypatch.setattr(
+        reporting, "derive_places", lambda evidence, photo: derived.add(photo) or derive_places(evidence, photo)
+    )
+    assert desk.index.name(1, "thing").photos == 250
+    assert len(derived) == 125 and desk.index.check() == []
+
+
 def listed(desk):
     index = desk.index
     return [(one, index.sightings(one.object_id)) for hidden in (0, 1) for one in index.objects(None, hidden=hidden)]
@@ -118,6 +130,8 @@ def listed(desk):
 
 @settings(max_examples=10)
 @given(st.integers(0, 2**32))
+@example(14)  # an undo gives an id back to a group that the object no longer owns
+@example(123)  # undoing a merge gives an object its parent back
 def test_edits_between_changes(seed):
     rng, desk = np.random.default_rng(seed), Desk()
     for number in range(12):

@@ -12,7 +12,7 @@ from visobj_index import UnreadableImage, VisobjError, match
 from visobj_index.matching.homography import fit, project
 from visobj_index.matching.triangles import affine_maps, decompose, histogram_peaks
 from visobj_index.matching.warmup import match_made_up_views
-from visobj_index.polygons import common_area, consensus, hull
+from visobj_index.polygons import area, common_area, consensus, hull, least_box
 from visobj_index.scenes import make_scene
 
 presets = pytest.mark.parametrize("preset", ["default", "paper"])
@@ -120,6 +120,22 @@ corners = st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), min_size=3
 def test_common_area_equals_shapely_also_on_shared_corners(one, other):
     expected = MultiPoint(one).convex_hull.intersection(MultiPoint(other).convex_hull).area
     assert common_area(hull(np.array(one)), hull(np.array(other))) == pytest.approx(expected, abs=1e-4)
+
+
+@given(corners, st.sampled_from([1, 0.1, 333.3]))
+def test_a_hull_has_the_corners_that_opencv_finds_and_a_box_as_small(points, scale):
+    points = np.array(points, np.float32) * np.float32(scale)
+    found, expected = hull(points), cv2.convexHull(points)[:, 0]
+    assert Polygon(found).exterior.is_ccw and area(found) == pytest.approx(area(expected), rel=1e-5)
+    assert scale != 1 or sorted(found.tolist()) == sorted(expected.tolist())
+    width, length = least_box.py_func(found)
+    assert width <= length and width * length == pytest.approx(np.prod(cv2.minAreaRect(points)[1]), rel=1e-3)
+
+
+@pytest.mark.parametrize(("points", "kept"), [([], 0), ([3, 3], 1), ([1, 3, 2, 3], 2)])
+def test_points_on_a_line_have_a_hull_of_no_area(points, kept):
+    found = hull(np.c_[points, points])
+    assert (len(found), area(found)) == (kept, 0)
 
 
 def test_one_stray_corner_does_not_move_a_consensus():

@@ -23,6 +23,7 @@ from .store.places import Place
 
 MAX_NAME = 200
 MOST_PINS = 200  # of an object that is only named or hidden; its group says what else is the same
+LABELS = ("name", "hide", "unhide")  # the edits that leave every object what it was
 Reference = int | str
 Photo = int | PathLike
 Sightings = list[tuple[int, Place]]  # each with its photo
@@ -69,7 +70,8 @@ def changing(parts: Parts, action: str, object_id: int, detail: str = "") -> Ite
     yield change
     edits.put_before(parts.store, change.edit_id, change.before)
     if change.photos:
-        _settle(parts, change.photos, change.groups | set(identities.groups_of(parts.store, object_id)))
+        groups = change.groups | set(identities.groups_of(parts.store, object_id))
+        _settle(parts, change.photos, groups, recast=action not in LABELS)
 
 
 def checked_name(name: str) -> str:
@@ -166,14 +168,15 @@ def undo(parts: Parts) -> Edit:
     for object_id, values in rows.items():
         identities.change(store, object_id, **values)
     for object_id, group in before["adopted"].items():
-        release(store, int(object_id), group)
-    _settle(parts, photos, set())
+        photos |= release(store, int(object_id), group)
+    _settle(parts, photos, set(), recast=True)
     return last[0]
 
 
-def _settle(parts: Parts, photos: set[int], groups: set[int]) -> None:
+def _settle(parts: Parts, photos: set[int], groups: set[int], recast: bool) -> None:
+    """With `recast` the objects in those photos may be others now, so all that grows from them is derived again."""
     evidence = evidence_of(parts, configuration.stored_settings(parts.store))
-    evidence.changes.bereft |= photos
+    evidence.changes.bereft |= photos if recast else set()
     evidence.changes.groups |= groups
     update_sightings(evidence, photos)
 

@@ -75,6 +75,7 @@ def settle_owners(evidence: Evidence) -> None:
     groups = changes.groups | {one.object_id for one in ties.members(store, "prototype_id", changes.relinked)}
     for photo_id in sorted(changes.photos):
         groups |= _settle_votes(evidence, photo_id)
+    concerned: set[int | None] = set()
     for group in sorted(filter(None, groups)):
         if not (was := evidence.identity(group)).prototypes:  # it keeps its owner, so that its id still leads there
             continue
@@ -88,15 +89,15 @@ def settle_owners(evidence: Evidence) -> None:
             if first and not was.owner and was.kind == "object" and places.is_seen(store, group):
                 identities.log(store, "merged", group, other=first)
             evidence.change_identity(group, owner=first)
-        if first:
-            evidence.change_identity(
-                first, parent_id=identities.identity(store, identities.groups_of(store, first)[0]).parent_id
-            )
+        concerned |= {first, was.owner}
         moved = _share_out(store, group, owners) if len(owners) > 1 else votes.own_whole(store, group, first)
         photos = prototypes.photos_of(store, "prototype_id", moved)
         changes.photos |= photos
         changes.sources |= set(moved)
         changes.bereft |= photos - changes.regrouped
+    for owner in filter(None, concerned):  # only now is it known which is the largest group of each
+        for largest in identities.groups_of(store, owner)[:1]:
+            evidence.change_identity(owner, parent_id=identities.identity(store, largest).parent_id)
 
 
 def _settle_votes(evidence: Evidence, photo_id: int) -> set[int | None]:
@@ -120,7 +121,7 @@ def _settle_votes(evidence: Evidence, photo_id: int) -> set[int | None]:
         if (vote, verdict) != (one.vote, one.verdict):
             votes.set_vote(store, one.prototype_id, vote, verdict)
             changed.add(one.object_id)
-            if verdict != one.verdict:
+            if one._replace(verdict=verdict).seen_as != one.seen_as:
                 evidence.changes.bereft.add(photo_id)
     return changed
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable
 
 from ..polygons import share_within
-from ..store import edits, fragments, identities, photos, places, votes
+from ..store import edits, fragments, identities, photos, places, prototypes, votes
 from ..store.database import Store
 from ..store.edits import Pin
 from ..store.places import Place
@@ -26,16 +26,18 @@ def adopt(store: Store, group: int) -> int:
     return unseen
 
 
-def release(store: Store, object_id: int, group: int) -> None:
-    """Undo `adopt`: the group takes the id back, unless it has gone since."""
+def release(store: Store, object_id: int, group: int) -> set[int]:
+    """Undo `adopt`: the group takes the id back, unless it has gone since. Returns the photos of the group."""
     while later := identities.identity(store, group).merged_into:
         group = later
     identities.change(store, object_id, kept=False)
     for other in identities.groups_of(store, object_id):
         identities.change(store, other, owner=None)
+    shown = prototypes.photos_of(store, "object_id", [group])  # it may have lost its owner, and be seen as itself
     if identities.identity(store, group).prototypes:
         identities.renumber(store, group, object_id)
         identities.change(store, group, merged_into=object_id, owner=None)
+    return shown
 
 
 def pin(store: Store, edit_id: int, object_id: int, sightings: Iterable[tuple[int, Place]], holds: bool = True) -> None:

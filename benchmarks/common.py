@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import argparse
+import compileall
 import json
 import sqlite3
 import subprocess
@@ -12,7 +13,13 @@ from statistics import median
 
 from score import DATASETS
 
+import visobj_index
+
 VISOBJ = Path(sys.executable).with_name("visobj")
+
+# An ordinary install has bytecode. An editable one under PYTHONDONTWRITEBYTECODE would compile it at each start.
+for package in (root := Path(visobj_index.__file__).parent), (root / "cli").resolve():
+    compileall.compile_dir(package, quiet=1)
 
 
 def folder_and_count(usage, default):

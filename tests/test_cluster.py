@@ -116,4 +116,4 @@ def test_a_scheduler_that_is_absent_or_idle_or_goes_is_named(photos, index, monk
         local.wait_for_workers(1)
         with pytest.raises(VisobjError, match="has gone"):
             index.add(photos, scheduler=local.scheduler_address, progress=lambda now: now.done and local.close())
-    assert index.add(photos).added == 2 and index.check() == []
+    assert index.add(photos).added == 5 and index.check() == []  # the last batch

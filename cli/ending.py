@@ -15,7 +15,7 @@ import click
 from ..errors import VisobjError
 from .output import printable
 
-GARBAGE = 20_000  # objects between collections. Loading numba makes many, and nearly all of them stay
+GARBAGE = 20_000, 20  # objects between collections; of those, between deeper ones. Loading numba makes many that stay
 
 
 def _interrupt(number: int, _frame: object) -> NoReturn:
@@ -27,7 +27,7 @@ def ending_cleanly() -> Iterator[None]:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, _interrupt)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use no more, and the others would spin as numpy loads
-    gc.set_threshold(GARBAGE)
+    gc.set_threshold(*GARBAGE)
     atexit.register(gc.freeze)  # or Python would go through them all once more as it exits
     try:
         yield

@@ -207,10 +207,12 @@ class Cache:
             segments.write_segment(stem, *self._contents(row))
 
     def _contents(self, row: SegmentRow) -> tuple[segments.Summaries, segments.Photos]:
+        self.refresh()
         summaries = photos.summaries(self._store, row.first_photo, row.last_photo)
-        return summaries, lambda: (
-            photos.view_of(self._store, photo_id).keypoints for photo_id in summaries[0].tolist()
-        )
+        return summaries, lambda: (self._view_unkept(photo_id).keypoints for photo_id in summaries[0].tolist())
+
+    def _view_unkept(self, photo_id: int) -> View:
+        return self._views.get(photo_id) or photos.view_of(self._store, photo_id)
 
 
 def _same(arrays: Iterable[Any], others: Iterable[Any]) -> bool:

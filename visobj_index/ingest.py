@@ -81,8 +81,10 @@ class Ingest:
             arrivals = [arrival for arrival in arrivals if arrival.path not in guilty]
             readings, left = self._readings(arrivals), len(arrivals)
             while batch := list(islice(readings, self._batch_size(left))):
-                self._add(batch, record)
                 left -= len(batch)
+                if 0 < left <= len(batch):  # the log is copied while there is still something to read
+                    self._store.checkpoint()
+                self._add(batch, record)
                 yield len(batch)
 
     def _batch_size(self, left: int) -> int:

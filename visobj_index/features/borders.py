@@ -3,7 +3,6 @@
 OpenCV's findContours gives the same, but takes the GIL twice for each, and a photo has about a thousand.
 """
 
-import cv2
 import numpy as np
 
 from ..compiled import Array, helper, kernel
@@ -13,14 +12,19 @@ EAST, WEST = 0, 4  # of eight directions, anticlockwise
 _ACROSS, _DOWN = np.array([1, 1, 0, -1, -1, -1, 0, 1]), np.array([0, -1, -1, -1, 0, 1, 1, 1])
 
 
-def follow_borders(edges: Array, shortest: int) -> tuple[Array, Array]:
-    """The pixels of the contours that are longer than `shortest`, one contour after another, and how many each has."""
-    return _borders(np.pad(edges, 1).ravel(), edges.shape[1] + 2, cv2.countNonZero(edges), shortest)
-
-
 @kernel
-def _borders(marks: Array, width: int, size: int, shortest: int) -> tuple[Array, Array]:
-    """`marks` are 0 or 255, with a blank frame. A pixel has four sides, so contours pass it at most four times."""
+def follow_borders(edges: Array, shortest: int) -> tuple[Array, Array]:
+    """The pixels of the contours that are longer than `shortest`, one contour after another, and how many each has.
+
+    `edges` are 0 or 255.
+    """
+    width, size = edges.shape[1] + 2, 0
+    marks = np.zeros((len(edges) + 2) * width, np.uint8)  # the edges, with a blank frame
+    for y in range(len(edges)):
+        row = marks[(y + 1) * width + 1 :]
+        for x in range(width - 2):
+            row[x], size = edges[y, x], size + (edges[y, x] > 0)
+    # A pixel has four sides, so contours pass it at most four times.
     points, counts = np.empty((4 * size, 2), np.int32), np.empty(4 * size // shortest + 1, np.int64)
     total = count = 0
     for at in range(width, len(marks) - width):

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 
-from ..compiled import Array, helper, kernel
+from ..compiled import Array, brief, helper, kernel
 from .vectors import lengths, vectorise
 
 AREA = 640 * 480  # px of the image that a photo's contours are traced in, at most
@@ -83,20 +84,42 @@ def shrunk(pixels: Array, scale: float) -> Array:
 def trace(pixels: Array) -> Contours:
     """The parts of an RGB image, at its own size."""
     ends, colours = vectorise(pixels, MOST_PARTS)
-    features = np.hstack([geometry(ends), signal(colours).reshape(-1, 6)])
-    return Contours((pixels.shape[1], pixels.shape[0]), ends, np.rint(features).clip(0, 255).astype(np.uint8))
+    return Contours((pixels.shape[1], pixels.shape[0]), ends, _as_bytes(geometry(ends), signal(colours)))
+
+
+@brief
+def _as_bytes(shapes: Array, sides: Array) -> Array:
+    features = np.empty((len(shapes), LOCAL), np.uint8)
+    for n in range(len(shapes)):
+        for k in range(LOCAL):
+            value = shapes[n, k] if k < 4 else sides[n, (k - 4) // 3, (k - 4) % 3]
+            features[n, k] = min(max(np.rint(value), 0), 255)
+    return features
 
 
 def signal(colours: Array) -> Array:
     """From RGB to light and two chromas that the strength of the light does not change."""
-    red, green, blue = np.moveaxis(colours.astype(np.float32), -1, 0)
-    red_green, yellow_blue = chromas(red, green, blue)
-    return np.stack([(red + green + blue) / 3, 128 + 220 * red_green, 128 + 125 * yellow_blue], axis=-1)
+    return _signals(np.ascontiguousarray(colours, np.float32).reshape(-1, 3)).reshape(colours.shape)
 
 
-def chromas(red: Array, green: Array, blue: Array) -> tuple[Array, Array]:
+@brief
+def _signals(colours: Array) -> Array:
+    signals = np.empty_like(colours)
+    for n in range(len(colours)):
+        red, green, blue = colours[n, 0], colours[n, 1], colours[n, 2]
+        red_green, yellow_blue = _chromas(red, green, blue)
+        signals[n, 0] = (red + green + blue) / 3
+        signals[n, 1], signals[n, 2] = 128 + 220 * red_green, 128 + 125 * yellow_blue
+    return signals
+
+
+def chromas(red: Any, green: Any, blue: Any) -> tuple[Any, Any]:
+    """Of numbers, or of arrays."""
     total = red + green + blue + DARK
     return (red - green) / total, (red + green - 2 * blue) / total
+
+
+_chromas = helper(chromas)
 
 
 def opposite(features: Array) -> Array:
@@ -109,11 +132,6 @@ def opposite(features: Array) -> Array:
 def swap_sides(columns: Array) -> Array:
     """Anything that has a column for each local feature, with ends and sides exchanged."""
     return np.ascontiguousarray(columns[:, [1, 0, 3, 2, 7, 8, 9, 4, 5, 6]])
-
-
-def geometry(ends: Array) -> Array:
-    """From the vectors in each influence area: the turns at both ends, and the free room to both sides."""
-    return _geometry(ends, np.vstack([ends.mean(axis=1).T, lengths(ends)]))
 
 
 @helper
@@ -130,8 +148,12 @@ def _within_reach(middles: Array, i: int, near: Array) -> int:
 
 
 @kernel
-def _geometry(ends: Array, middles: Array) -> Array:
-    """`middles` has a row each for x, y and length."""
+def geometry(ends: Array) -> Array:
+    """From the vectors in each influence area: the turns at both ends, and the free room to both sides."""
+    middles = np.empty((3, len(ends)), np.float32)  # a row each for x, y and length
+    for i in range(len(ends)):
+        middles[0, i], middles[1, i] = (ends[i, 0, 0] + ends[i, 1, 0]) / 2, (ends[i, 0, 1] + ends[i, 1, 1]) / 2
+        middles[2, i] = math.hypot(ends[i, 1, 0] - ends[i, 0, 0], ends[i, 1, 1] - ends[i, 0, 1])
     found, near = np.empty((len(ends), 4), np.float32), np.empty(len(ends) + 1, np.int64)
     for i in range(len(ends)):
         x, y = ends[i, 0, 0], ends[i, 0, 1]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..compiled import Array, brief, helper, kernel, lowest_bit
-from .pyramid import BASE_SIGMA, LEVELS, STEPS, Pyramid, blur_radius, level_sigma
+from .pyramid import BASE_SIGMA, LEVELS, STEPS, Pyramid, blur_radius, level_sigma, octave
 
 WEAKEST = 0.006  # as a contrast from 0 to 1: below this, peaks are sensor and JPEG noise
 HARRIS_ALPHA = 0.04
@@ -18,14 +18,18 @@ SCALE_POWER = 0.3  # larger regions survive more changes of distance
 _NORMS = np.array([level_sigma(level) ** 4 for level in range(LEVELS)], np.float32)
 
 
-def hessian_peaks(pyramid: Pyramid, octave: int) -> Array:
+def hessian_peaks(pyramid: Pyramid) -> Array:
     """Maxima of the Hessian's absolute determinant over position and scale: blobs, and saddles too."""
-    return _peaks(pyramid.octave(octave), np.empty((0, 0, 0), np.float32))
+    return _peaks(pyramid, 0, len(pyramid.octaves), np.empty((0, 0, 0), np.float32))
 
 
-def harris_peaks(pyramid: Pyramid, octave: int) -> Array:
+def harris_peaks(pyramid: Pyramid) -> Array:
     """Maxima of Harris's measure over position, where the Laplacian peaks over scale (Mikolajczyk and Schmid)."""
-    levels = pyramid.octave(octave)
+    found = (_peaks(pyramid, n, n + 1, _cornerness(octave(pyramid, n))) for n in range(len(pyramid.octaves)))
+    return np.concatenate([np.empty((0, 4), np.float32), *found])
+
+
+def _cornerness(levels: Array) -> Array:
     cornerness = np.zeros((levels.shape[1], LEVELS, levels.shape[2]), np.float32)
     for level in range(1, LEVELS - 1):
         # The level below supplies the derivatives: their scale is 0.8 of the scale of integration.
@@ -39,7 +43,7 @@ def harris_peaks(pyramid: Pyramid, octave: int) -> Array:
             for product in (gx * gx, gx * gy, gy * gy)
         )
         cornerness[:, level] = np.sqrt(np.maximum(xx * yy - xy * xy - HARRIS_ALPHA * (xx + yy) ** 2, 0))
-    return _peaks(levels, cornerness)
+    return cornerness
 
 
 DETECTORS = {"hessian": hessian_peaks, "harris": harris_peaks}
@@ -47,12 +51,7 @@ DETECTORS = {"hessian": hessian_peaks, "harris": harris_peaks}
 
 def detect(pyramid: Pyramid, detector: str, limit: int) -> Array:
     """Up to `limit` rows of x, y and sigma, the most useful first."""
-    found = [np.empty((0, 4), np.float32)]
-    for octave in range(len(pyramid.octaves)):
-        peaks = DETECTORS[detector](pyramid, octave)
-        peaks[:, :3] *= 2**octave
-        found.append(peaks)
-    peaks = np.concatenate(found)
+    peaks = DETECTORS[detector](pyramid)
     worth = peaks[:, 3] ** (CONTRAST_POWER / 2) * peaks[:, 2] ** SCALE_POWER
     return peaks.take(np.argsort(_merit(peaks, worth, np.argsort(worth)))[: -limit - 1 : -1], axis=0)[:, :3]
 
@@ -72,8 +71,20 @@ def _merit(peaks: Array, worth: Array, rising: Array) -> Array:
 
 
 @kernel
-def _peaks(levels: Array, cornerness: Array) -> Array:
-    """Rows of x, y, sigma and strength. With no `cornerness`, the Hessian's determinant is the strength.
+def _peaks(pyramid: Pyramid, first: int, stop: int, cornerness: Array) -> Array:
+    """Rows of x, y, sigma and strength, from some octaves."""
+    room, count = 0, 0
+    for number in range(first, stop):
+        room += STEPS * (pyramid.octaves[number, 1] // 2 + 1) * (pyramid.octaves[number, 2] // 2 + 1)
+    found = np.empty((room, 4), np.float32)
+    for number in range(first, stop):
+        count += _peaks_in(octave(pyramid, number), cornerness, 1 << number, found[count:])
+    return found[:count]
+
+
+@kernel
+def _peaks_in(levels: Array, cornerness: Array, zoom: int, found: Array) -> int:
+    """Fill in those of one octave, and count them. With no `cornerness`, the Hessian's determinant is the strength.
 
     The strength peaks over position, and the selector over scale. Both are indexed by row, level and column, and the
     selector is worked out just ahead of the search, so that it never leaves the cache.
@@ -81,7 +92,6 @@ def _peaks(levels: Array, cornerness: Array) -> Array:
     height, width = levels.shape[1:]
     selector, corners = np.zeros((RING, LEVELS, width + 16), np.float32), len(cornerness) > 0
     strength, rows = (cornerness, -1) if corners else (selector, RING - 1)
-    found = np.empty((STEPS * (height // 2 + 1) * (width // 2 + 1), 4), np.float32)
     eights, count = np.zeros(width // 8 + 1, np.uint64), 0
     is_peak = eights.view(np.uint8)[: width - 2 * BORDER]
     for y in range(BORDER - 2, height - BORDER):
@@ -101,11 +111,11 @@ def _peaks(levels: Array, cornerness: Array) -> Array:
                     x, marks = BORDER + 8 * eight + lowest_bit(marks) // 8, marks & (marks - 1)
                     if corners or _tops_other_scales(selector, level, y, x):
                         step = vertex(scales[level - 1, x], scales[level, x], scales[level + 1, x])
-                        found[count, 0] = x + vertex(row[x - 1], row[x], row[x + 1])
-                        found[count, 1] = y + vertex(above[x], row[x], below[x])
-                        found[count, 2], found[count, 3] = BASE_SIGMA * math.exp2((level + step) / STEPS), row[x]
-                        count += 1
-    return found[:count]
+                        found[count, 0] = zoom * (x + vertex(row[x - 1], row[x], row[x + 1]))
+                        found[count, 1] = zoom * (y + vertex(above[x], row[x], below[x]))
+                        found[count, 2] = zoom * BASE_SIGMA * math.exp2((level + step) / STEPS)
+                        found[count, 3], count = row[x], count + 1
+    return count
 
 
 @helper

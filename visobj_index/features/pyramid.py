@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import Array, aligned, helper, kernel
+from ..compiled import Array, aligned, brief, helper, kernel
 
 STEPS = 3  # levels from one octave to the next
 LEVELS = STEPS + 2  # a peak needs a level below it and one above
@@ -25,10 +25,12 @@ class Pyramid(NamedTuple):
     pixels: Array  # float32, from 0 to 1
     octaves: Array  # (n, 3): where the octave starts in `pixels`, its width, its height
 
-    def octave(self, number: int) -> Array:
-        """A view of shape (LEVELS, height, width)."""
-        start, width, height = self.octaves[number]
-        return self.pixels[start : start + LEVELS * width * height].reshape(LEVELS, height, width)
+
+@brief
+def octave(pyramid: Pyramid, number: int) -> Array:
+    """A view of shape (LEVELS, height, width)."""
+    start, width, height = pyramid.octaves[number, 0], pyramid.octaves[number, 1], pyramid.octaves[number, 2]
+    return pyramid.pixels[start : start + LEVELS * width * height].reshape(LEVELS, height, width)
 
 
 def level_sigma(level: float) -> float:
@@ -73,8 +75,8 @@ def build_pyramid(grey: Array) -> Pyramid:
 def _fill(pyramid: Pyramid, grey: Array) -> None:
     levels = np.empty((0, 0, 0), np.float32)
     for number in range(len(pyramid.octaves)):
-        start, width, height = pyramid.octaves[number, 0], pyramid.octaves[number, 1], pyramid.octaves[number, 2]
-        larger, levels = levels, pyramid.pixels[start : start + LEVELS * width * height].reshape(LEVELS, height, width)
+        larger, levels = levels, octave(pyramid, number)
+        height, width = levels.shape[1:]
         for y in range(height):
             if number:
                 for x in range(width):

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from ..compiled import Array, brief, kernel
+from ..compiled import Array, brief, helper, kernel
 from .borders import follow_borders
 from .polylines import polygon_sides
 
@@ -70,15 +70,37 @@ def beside(image: Array, ends: Array) -> Array:
 
 def find_edges(pixels: Array) -> Array:
     """Canny's edges, by the channel that changes most at each pixel. OpenCV takes twice as long to choose it."""
-    (dx, dy), *others = (cv2.spatialGradient(one, borderType=cv2.BORDER_REPLICATE) for one in cv2.split(pixels))
-    for other in others:
-        _keep_steeper(dx.ravel(), dy.ravel(), other[0].ravel(), other[1].ravel())
+    dx, dy = _steepest_gradients(pixels)
     return cv2.Canny(dx, dy, FAINT_EDGE, CLEAR_EDGE, L2gradient=True)
 
 
 @kernel
-def _keep_steeper(dx: Array, dy: Array, other_dx: Array, other_dy: Array) -> None:
-    for n in range(len(dx)):
-        x, y, u, v = np.float32(dx[n]), np.float32(dy[n]), np.float32(other_dx[n]), np.float32(other_dy[n])
-        steeper = u * u + v * v > x * x + y * y
-        dx[n], dy[n] = other_dx[n] if steeper else dx[n], other_dy[n] if steeper else dy[n]
+def _steepest_gradients(pixels: Array) -> Array:
+    """Sobel's, across and down. Beyond the frame, its last pixels repeat."""
+    (height, width, _), f = pixels.shape, np.float32
+    gradients, lines = np.empty((2, height, width), np.int16), np.empty((2, 3, width + 2), f)
+    rows = pixels.reshape(height, 3 * width)
+    for y in range(height):
+        _smooth_and_step(rows[max(y - 1, 0)], rows[y], rows[min(y + 1, height - 1)], lines)
+        for x in range(width):
+            dx = dy = f(0)
+            for channel in range(3):
+                u = lines[0, channel, x + 2] - lines[0, channel, x]
+                v = lines[1, channel, x] + f(2) * lines[1, channel, x + 1] + lines[1, channel, x + 2]
+                dx, dy = (u, v) if u * u + v * v > dx * dx + dy * dy else (dx, dy)
+            gradients[0, y, x], gradients[1, y, x] = dx, dy
+    return gradients
+
+
+@helper
+def _smooth_and_step(above: Array, row: Array, below: Array, lines: Array) -> None:
+    """Down the columns of three rows, with each channel in a line of its own."""
+    f, width = np.float32, len(row) // 3
+    for x in range(width):
+        for channel in range(3):
+            upper, lower = f(above[3 * x + channel]), f(below[3 * x + channel])
+            lines[0, channel, x + 1] = upper + f(2) * f(row[3 * x + channel]) + lower
+            lines[1, channel, x + 1] = lower - upper
+    for kind in range(2):
+        for channel in range(3):
+            lines[kind, channel, 0], lines[kind, channel, -1] = lines[kind, channel, 1], lines[kind, channel, width]

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..compiled import Array, brief, helper, kernel, popcount
-from ..features.keypoints import Keypoints
+from ..compiled import Array, helper, kernel, popcount
 
 MAX_DISTANCE = 30  # differing bits of 128
 _SHIFT = 16  # a key holds a distance above a keypoint's number
@@ -11,16 +10,12 @@ _NUMBER = (1 << _SHIFT) - 1
 _FAR = 129 << _SHIFT
 
 
-def correspond(a: Keypoints, b: Keypoints, focus: Array | None = None) -> Array:
-    """Rows i, j in order of i, where either keypoint is the other's nearest. A focus lists the i that take part.
+@kernel
+def correspond(codes_a: Array, codes_b: Array, focus: Array) -> Array:
+    """Rows i, j in order of i, where either keypoint is the other's nearest. The focus lists the i that take part.
 
     There is no ratio test, and no demand that the choice be mutual: both would discard a thing that is there twice.
     """
-    return _pairs(a.codes.view(np.uint32), b.codes.view(np.uint32), np.arange(len(a)) if focus is None else focus)
-
-
-@kernel
-def _pairs(codes_a: Array, codes_b: Array, focus: Array) -> Array:
     keys_a, keys_b = _nearest_both_ways(codes_a, codes_b, focus)
     first, following = np.empty(len(keys_a), np.int64), np.empty(len(keys_b), np.int64)  # the j that chose each i
     for i in range(len(keys_a)):
@@ -71,7 +66,7 @@ def _key(code: tuple[int, int, int, int], quarters: Array, j: int) -> np.uint32:
     return u((low + popcount(u(code[2] ^ quarters[2, j])) + popcount(u(code[3] ^ quarters[3, j]))) << _SHIFT)
 
 
-@brief
+@kernel
 def local_maps(regions_a: Array, regions_b: Array, pairs: Array) -> Array:
     """A row for each pair: x, y in one photo, x, y in the other, and the matrix that takes frame to frame."""
     maps = np.empty((len(pairs), 8), np.float32)

@@ -67,13 +67,28 @@ def _with(a: Side, b: Side, matches: list[Match], new: Match) -> list[Match]:
         if _near_map(
             a, b, better.homography, worse.pairs, BEND * area(worse.hull_b) ** 0.5
         ) > 0.25 and not _turns_within(a, b, worse, better):
-            pairs = np.concatenate([better.pairs, worse.pairs])
-            pairs = pairs[np.unique(pairs[:, 0], return_index=True)[1]]
-            better = Match(pairs, better.homography, *hulls_and_places(a.regions, b.regions, pairs), better.weight)
+            pairs, outlined = _joined(a.regions, b.regions, better.pairs, worse.pairs)
+            better = Match(pairs, better.homography, *outlined, better.weight)
         elif _among(a, b, better.pairs, worse.pairs).mean() <= 0.5:
             continue
         return _with(a, b, [match for match in matches if match is not old], better)
     return [*matches, new]
+
+
+@kernel
+def _joined(regions_a: Array, regions_b: Array, better: Array, worse: Array) -> tuple[Array, tuple[Array, Array, int]]:
+    """The pairs of both, with their hulls and places. A keypoint that both have keeps its partner in the better."""
+    pairs, count = np.empty((len(regions_a), 2), np.int64), 0
+    for i in range(len(pairs)):
+        pairs[i, 1] = -1
+    for some in (worse, better):
+        for n in range(len(some) - 1, -1, -1):
+            pairs[some[n, 0], 1] = some[n, 1]
+    for i in range(len(pairs)):
+        pairs[count, 0], pairs[count, 1] = i, pairs[i, 1]
+        count += pairs[count, 1] >= 0
+    pairs = pairs[:count].copy()
+    return pairs, hulls_and_places(regions_a, regions_b, pairs)
 
 
 def _turns_within(a: Side, b: Side, small: Match, large: Match) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..compiled import Array
+from ..compiled import Array, kernel
 from ..features.view import View
 from ..polygons import share_within
 from ..settings import Settings
@@ -23,29 +23,38 @@ GAIN = 1.25  # times the places of a flat fragment, for a bent one to stand in f
 
 def match_views(a: View, b: View, settings: Settings, focus: Array | None = None) -> list[Match]:
     """The fragments of two views, the best supported first. With a focus, they start from those keypoints of a."""
-    pairs = correspond(a.keypoints, b.keypoints, focus)
+    needed, one, other = inliers_needed(a, b, settings), a.keypoints, b.keypoints
+    pairs, maps, seeds = _seeded(
+        *(one.codes.view(np.uint32), other.codes.view(np.uint32), one.regions, other.regions),
+        *(np.arange(len(one)) if focus is None else focus, needed),
+        settings.matcher != "topological" and settings.seeds != "triangles",
+    )
     if len(pairs) < 4:
         return []
-    needed, maps = inliers_needed(a, b, settings), local_maps(a.keypoints.regions, b.keypoints.regions, pairs)
-    seeds = _seeds(maps, needed, settings)
+    if settings.matcher != "topological" and settings.seeds == "triangles":
+        seeds = triangle_seeds(maps)
     if settings.matcher == "geometric" and not len(seeds):
         return []
-    sides = side(a.keypoints), side(b.keypoints)
+    sides = side(one), side(other)
     matches = match_geometric(*sides, pairs, seeds, needed)
     if settings.matcher != "geometric" and not (matches and matches[0].places >= SURE):
         matches = _best_of_both(matches, match_topological(*sides, pairs, maps, needed))
     if settings.colour:
         matches = [
-            replace(one, weight=one.weight * weight(a, b, likeness(a, b, one.hull_a, one.homography)))
-            for one in matches
+            replace(match, weight=match.weight * weight(a, b, likeness(a, b, match.hull_a, match.homography)))
+            for match in matches
         ]
     return sorted((match for match in matches if match.weight), key=lambda match: -match.support)
 
 
-def _seeds(maps: Array, needed: int, settings: Settings) -> Array:
-    if settings.matcher == "topological":
-        return np.empty((0, 1), np.int64)
-    return triangle_seeds(maps) if settings.seeds == "triangles" else local_seeds(maps, needed)
+@kernel
+def _seeded(
+    codes_a: Array, codes_b: Array, regions_a: Array, regions_b: Array, focus: Array, needed: int, local: bool
+) -> tuple[Array, Array, Array]:
+    """The correspondences, their maps and, if wanted, their local seeds. Most pairs of views end here, in one call."""
+    pairs = correspond(codes_a, codes_b, focus)
+    maps = local_maps(regions_a, regions_b, pairs)
+    return pairs, maps, local_seeds(maps[: len(maps) if local else 0], needed)
 
 
 def inliers_needed(a: View, b: View, settings: Settings) -> int:

@@ -12,7 +12,7 @@ from ..extraction import Features
 from ..settings import Settings
 from .forest import SEARCHED
 from .inverted_file import Hits, InvertedFile, Postings
-from .topology import cells, neighbouring_pairs, pack_places
+from .topology import cell_of, neighbouring_pairs, pack_places
 from .vocabulary import unit
 
 MIN_SUPPORT = 2  # of Eq. 3's sum, times r; chance gives most photos less
@@ -70,7 +70,7 @@ class Retriever:
 
     def _focused(self, features: Features, known: int) -> Candidates:
         ranking, chosen = self._chosen(features, self._settings.m, known, INGEST_BUDGET)
-        places = cells(pack_places(features.view.keypoints), GRID)
+        places = pack_places(features.view.keypoints)
         return {
             photo_id: None if row is None or ranking.support[row] >= CLEAR else _near(ranking.patterns[row], places)
             for photo_id, row in chosen.items()
@@ -97,18 +97,12 @@ class Retriever:
         """The `limit` photos most similar by Eq. 3, among the first `known`."""
         keypoints, probes = features.view.keypoints, features.probes
         hits = self._inverted_file.search(keypoints.codes[0], probes, known, budget)
-        pairs = Hits(*_best_in_each_photo(hits, len(keypoints), known))
-        here = pack_places(keypoints)[pairs.keypoints]
-        counts = neighbouring_pairs(pairs.slots, here, pairs.places, agreeing)
-        support = np.bincount(pairs.slots, counts, known)
+        photos, here, counts, support = _supported(hits, pack_places(keypoints), known, agreeing)
         most_pairs = np.maximum(np.minimum(self._sizes[:known], len(keypoints)), 1)
         similarity = support / self._settings.r / most_pairs
         supported = np.flatnonzero(support)
         slots = supported[np.argsort(-similarity[supported], kind="stable")[:limit]]
-        rows = np.full(known, len(slots))
-        rows[slots] = np.arange(len(slots))
-        patterns = np.bincount(rows[pairs.slots] * GRID**2 + cells(here, GRID), counts, (len(slots) + 1) * GRID**2)
-        return Ranking(slots, similarity[slots], support[slots], patterns.reshape(-1, GRID**2)[:-1])
+        return Ranking(slots, similarity[slots], support[slots], _patterns(slots, known, photos, here, counts))
 
     def lookalikes(self, vector: Array, known: int, limit: int) -> list[int]:
         """The slots of the photos whose vectors are nearest, among the first `known`."""
@@ -127,8 +121,31 @@ class Retriever:
 
 
 @kernel
-def _best_in_each_photo(hits: Hits, keypoints: int, photos: int) -> Array:
-    """The paper's pairs P, as the columns of hits: one partner a keypoint in each photo.
+def _supported(hits: Hits, places: Array, known: int, agreeing: bool) -> tuple[Array, Array, Array, Array]:
+    """For each pair its photo, its place in the query and its count by Eq. 2; and the sum of those for each photo."""
+    pairs, count = _best_in_each_photo(hits, len(places), known)
+    photos, here, support = pairs[1, :count], pairs[0, :count], np.zeros(known)
+    for n in range(count):
+        here[n] = places[here[n]]
+    counts = neighbouring_pairs(photos, here, pairs[2, :count], agreeing)
+    for n in range(count):
+        support[photos[n]] += counts[n]
+    return photos, here, counts, support
+
+
+@brief
+def _patterns(slots: Array, known: int, photos: Array, here: Array, counts: Array) -> Array:
+    rows, patterns = np.zeros(known, np.int32), np.zeros((len(slots) + 1, GRID**2), np.float32)
+    for row in range(len(slots)):
+        rows[slots[row]] = row + 1
+    for n in range(len(counts)):
+        patterns[rows[photos[n]], cell_of(here[n], GRID)] += counts[n]
+    return patterns[1:]
+
+
+@kernel
+def _best_in_each_photo(hits: Hits, keypoints: int, photos: int) -> tuple[Array, int]:
+    """The paper's pairs P, as the columns of hits, and their number: one partner a keypoint in each photo.
 
     They run by photo, then by keypoint. The order of the hits does not matter.
     """
@@ -141,7 +158,7 @@ def _best_in_each_photo(hits: Hits, keypoints: int, photos: int) -> Array:
             count, least = count + is_new, rank
             for column in range(4):
                 pairs[column, count - 1] = hits[column][n]
-    return pairs[:, :count]
+    return pairs, count
 
 
 @kernel
@@ -167,8 +184,8 @@ def _near(pattern: Array, places: Array) -> Array:
             marked[cell // GRID + step // 3, cell % GRID + step % 3] = True
     near, count = np.empty(len(places), np.int64), 0
     for i in range(len(places)):
-        near[count] = i
-        count += marked[places[i] // GRID + 1, places[i] % GRID + 1]
+        near[count], own = i, cell_of(places[i], GRID)
+        count += marked[own // GRID + 1, own % GRID + 1]
     return near[:count]
 
 
@@ -176,11 +193,21 @@ def _spread(ranking: Ranking, m: int) -> list[int]:
     """Rows of the ranking: the best, less for showing what the chosen show, or one common object takes every place."""
     enough = np.flatnonzero(ranking.support >= MIN_SUPPORT)
     merit = np.log(ranking.support[enough] / MIN_SUPPORT * 2)
-    patterns = unit(np.minimum(ranking.patterns[enough], MIN_SUPPORT).astype(np.float32))
-    chosen, redundancy = [], np.ones(len(enough))
-    for _ in range(min(m, len(enough))):
-        best = int(np.argmax(merit / redundancy))
-        chosen.append(int(enough[best]))
-        merit[best] = 0
-        redundancy += (patterns @ patterns[best]) ** 2
+    patterns = unit(np.minimum(ranking.patterns[enough], MIN_SUPPORT))
+    return enough[_least_redundant(merit, patterns, min(m, len(enough)))].tolist()
+
+
+@kernel
+def _least_redundant(merit: Array, patterns: Array, count: int) -> Array:
+    chosen, redundancy = np.zeros(count, np.int64), np.zeros(len(merit))
+    for turn in range(count):
+        best = 0
+        for n in range(len(merit)):
+            best = n if merit[n] / (1 + redundancy[n]) > merit[best] / (1 + redundancy[best]) else best
+        chosen[turn], merit[best] = best, 0
+        for n in range(len(merit)):
+            alike = np.float32(0)
+            for cell in range(GRID**2):
+                alike += patterns[n, cell] * patterns[best, cell]
+            redundancy[n] += alike * alike
     return chosen

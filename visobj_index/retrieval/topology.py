@@ -91,6 +91,7 @@ def _agrees(here: Array, there: Array, n: int, other: int, zoom: float) -> bool:
     return error <= MAX_SHIFT**2 * (u * u + v * v) + 1 + zoom**2
 
 
-def cells(places: Array, across: int) -> Array:
-    """The cell that each place lies in, in a square grid."""
-    return (places >> _Y & 255) * across // 256 * across + (places >> _X & 255) * across // 256
+@helper
+def cell_of(place: int, across: int) -> int:
+    """In a square grid."""
+    return (place >> _Y & 255) * across // 256 * across + (place >> _X & 255) * across // 256

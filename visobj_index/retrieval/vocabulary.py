@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import Array, helper, kernel
+from ..compiled import Array, brief, helper, kernel
 
 CENTRES = 512
 WORDS = CENTRES**2
@@ -37,15 +37,11 @@ class Vocabulary(NamedTuple):
 
     def probes(self, whitened: Array) -> Array:
         """(n, PROBES): the nearest words of each descriptor, its own first."""
-        halves = np.stack([whitened[:, half : 2 * self.centres.shape[2] : 2] for half in (0, 1)])
-        return _nearest_words(halves, self.centres.transpose(0, 2, 1).copy(), (self.centres**2).sum(axis=2) / 2)
+        return _nearest_words(whitened, self.centres)
 
     def aggregate(self, whitened: Array) -> Array:
         """VLAD (Jégou et al.): the summed residuals around each coarse centre."""
-        leading = whitened[:, : self.coarse.shape[1]]
-        nearest = np.argmax(leading @ self.coarse.T - (self.coarse**2).sum(axis=1) / 2, axis=1)
-        members = (nearest == np.arange(len(self.coarse))[:, None]).astype(np.float32)
-        return unit(unit(members @ (leading - self.coarse[nearest])).ravel())
+        return unit(unit(_residuals(whitened, self.coarse)).ravel())
 
     def summarise(self, whitened: Array) -> Array:
         """A short unit vector that is near those of photos with like texture."""
@@ -59,17 +55,62 @@ def shipped() -> Vocabulary:
 
 
 def unit(vectors: Array) -> Array:
-    return vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-12))
+    """One float32 vector, or one in each row."""
+    return _unit_rows(np.ascontiguousarray(np.atleast_2d(vectors), np.float32)).reshape(vectors.shape)
+
+
+@brief
+def _unit_rows(vectors: Array) -> Array:
+    units = np.empty_like(vectors)
+    for n in range(len(vectors)):
+        square = np.float32(0)
+        for k in range(vectors.shape[1]):
+            square += vectors[n, k] * vectors[n, k]
+        for k in range(vectors.shape[1]):
+            units[n, k] = vectors[n, k] / (np.sqrt(square) + np.float32(1e-12))
+    return units
 
 
 @kernel
-def _nearest_words(halves: Array, centres: Array, half_norms: Array) -> Array:
+def _by_axis(centres: Array) -> tuple[Array, Array]:
+    """A row for each axis of some centres, and half of their squared lengths."""
+    axes, half_norms = np.empty(centres.shape[::-1], np.float32), np.zeros(len(centres), np.float32)
+    for k in range(len(centres)):
+        for axis in range(len(axes)):
+            axes[axis, k] = centres[k, axis]
+            half_norms[k] += centres[k, axis] * centres[k, axis] / np.float32(2)
+    return axes, half_norms
+
+
+@kernel
+def _residuals(whitened: Array, centres: Array) -> Array:
+    (axes, half_norms), sums = _by_axis(centres), np.zeros_like(centres)
+    distances = np.empty_like(half_norms)
+    for i in range(len(whitened)):
+        for k in range(len(centres)):
+            distances[k] = half_norms[k]
+        for axis in range(len(axes)):
+            for k in range(len(centres)):
+                distances[k] -= whitened[i, axis] * axes[axis, k]
+        nearest = 0
+        for k in range(len(centres)):
+            nearest = k if distances[k] < distances[nearest] else nearest
+        for axis in range(len(axes)):
+            sums[nearest, axis] += whitened[i, axis] - centres[nearest, axis]
+    return sums
+
+
+@kernel
+def _nearest_words(whitened: Array, centres: Array) -> Array:
     """Walk the grid of the two halves' nearest centres, always taking the pair with the least total distance."""
-    words = np.empty((halves.shape[1], PROBES), np.uint32)
+    words, values = np.empty((len(whitened), PROBES), np.uint32), np.empty(HALF, np.float32)
+    halves = _by_axis(centres[0]), _by_axis(centres[1])
     keys, nearest, taken = np.empty(CENTRES, np.int32), np.empty((2, _NEAREST), np.int32), np.empty(_NEAREST, np.int32)
     for i in range(len(words)):
         for half in range(2):
-            _nearest_centres(halves[half, i], centres[half], half_norms[half], keys, nearest[half])
+            for axis in range(HALF):
+                values[axis] = whitened[i, 2 * axis + half]
+            _nearest_centres(values, halves[half][0], halves[half][1], keys, nearest[half])
         for row in range(_NEAREST):
             taken[row] = 0
         for probe in range(PROBES):

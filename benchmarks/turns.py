@@ -1,6 +1,7 @@
 """Runs of `visobj add` that take turns, so that a shared machine which slows down slows them all alike. Linux only."""
 
 import os
+import select
 import signal
 import sqlite3
 import subprocess
@@ -32,8 +33,8 @@ class Add:
         start = time.perf_counter()
         self.processes = self.processes or [self.start(db, cores) for db, cores in self.cores_by_db.items()]
         self.send(signal.SIGCONT)
-        while not self.is_over() and time.perf_counter() < start + TURN:
-            time.sleep(0.02)
+        for process in self.processes:
+            wait_for(process, start + TURN)
         self.done = self.photos() - self.before  # a stopped process might hold the lock that this needs
         self.send(signal.SIGSTOP)
         self.seconds += time.perf_counter() - start
@@ -45,6 +46,14 @@ class Add:
     def send(self, number):
         for process in self.processes:
             process.send_signal(number)
+
+
+def wait_for(process, deadline):
+    """Without polling, which would take its time from an add that uses every core and from no other."""
+    if process.poll() is None:
+        handle = os.pidfd_open(process.pid)
+        select.select([handle], [], [], max(0, deadline - time.perf_counter()))
+        os.close(handle)
 
 
 def in_turns(*adds):

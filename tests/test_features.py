@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from visobj_index.features import rootsift
 from visobj_index.features.keypoints import REACH_STEPS, Keypoints, centres_in, pack_shapes
-from visobj_index.features.pyramid import build_pyramid
+from visobj_index.features.pyramid import build_pyramid, octave
 from visobj_index.features.regions import find_regions
 from visobj_index.features.view import Layout, View
 from visobj_index.polygons import rescale
@@ -77,7 +77,7 @@ def test_a_long_blob_gets_its_place_and_shape():
 def test_the_descriptor_equals_a_plain_root_sift(grey):
     pyramid, region = build_pyramid(grey), np.array([[300.2, 250.7, 2.4, -1.1, 0.9, 2.9]], np.float32)
     points = region[0, 2:].reshape(2, 2) @ rootsift.GRID + region[0, :2, None]
-    (x, y), level, side = points.astype(float), pyramid.octave(0)[0].astype(float), rootsift.SIDE
+    (x, y), level, side = points.astype(float), octave(pyramid, 0)[0].astype(float), rootsift.SIDE
     patch = sum(
         level[y.astype(int) + dy, x.astype(int) + dx] * abs(1 - dx - x % 1) * abs(1 - dy - y % 1)
         for dx in (0, 1)

@@ -6,6 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .compiled import brief
+
+ROOM = 2**15  # bytes that zlib starts with; each time it grows them, it waits for the GIL again
+
 
 def pack(*columns: NDArray[Any]) -> bytes:
     """Arrays of one length: the first byte of every item, then the second. Each such plane has a code of its own."""
@@ -18,7 +22,7 @@ def pack(*columns: NDArray[Any]) -> bytes:
 
 def planes_of(data: bytes, width: int) -> NDArray[np.uint8]:
     """A row for each byte of the items."""
-    return np.frombuffer(zlib.decompress(data, -15), np.uint8).reshape(width, -1)
+    return np.frombuffer(zlib.decompress(data, -15, ROOM), np.uint8).reshape(width, -1)
 
 
 def leading(data: bytes, count: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -39,4 +43,14 @@ def unpack(data: bytes, *dtypes: DTypeLike) -> list[NDArray[Any]]:
 
 
 def _items(planes: NDArray[np.uint8], dtype: DTypeLike) -> NDArray[Any]:
-    return planes.T.copy().reshape(-1).view(dtype)
+    return _interleaved(planes).view(dtype)
+
+
+@brief
+def _interleaved(planes: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    width, count = planes.shape
+    items = np.empty(count * width, np.uint8)
+    for plane in range(width):
+        for n in range(count):
+            items[n * width + plane] = planes[plane, n]
+    return items

@@ -84,17 +84,29 @@ def share_within(one: Array, other: Array) -> float:
 @helper
 def is_inside(polygon: Array, x: float, y: float) -> bool:
     for n in range(len(polygon)):
-        px, py = polygon[n - 1, 0], polygon[n - 1, 1]
-        if (polygon[n, 0] - px) * (y - py) < (polygon[n, 1] - py) * (x - px) - 0.5:
+        if not _is_left_of(polygon[n - 1, 0], polygon[n - 1, 1], polygon[n, 0], polygon[n, 1], x, y):
             return False
     return True
+
+
+@helper
+def _is_left_of(px: float, py: float, qx: float, qy: float, x: float, y: float) -> bool:
+    return not (qx - px) * (y - py) < (qy - py) * (x - px) - np.float32(0.5)
 
 
 @brief
 def inside(polygon: Array, points: Array) -> Array:
     held = np.empty(len(points), np.bool_)
-    _mark_inside(polygon, points, held)
+    _mark_inside(polygon, _by_axis(points), held)
     return held
+
+
+@brief
+def count_inside(polygon: Array, points: Array) -> int:
+    held, count = inside(polygon, points), 0
+    for n in range(len(held)):
+        count += held[n]
+    return count
 
 
 class Polygons(list[Array]):
@@ -112,21 +124,36 @@ class Polygons(list[Array]):
 
 @brief
 def _holding(corners: Array, starts: Array, points: Array) -> Array:
-    result = np.empty((len(starts) - 1, len(points)), np.bool_)
+    result, axes = np.empty((len(starts) - 1, len(points)), np.bool_), _by_axis(points)
     for row in range(len(result)):
-        _mark_inside(corners[starts[row] : starts[row + 1]], points, result[row])
+        _mark_inside(corners[starts[row] : starts[row + 1]], axes, result[row])
     return result
 
 
+@brief
+def _by_axis(points: Array) -> Array:
+    axes = np.empty((2, len(points)), points.dtype)
+    for n in range(len(points)):
+        axes[0, n], axes[1, n] = points[n, 0], points[n, 1]
+    return axes
+
+
 @helper
-def _mark_inside(polygon: Array, points: Array, held: Array) -> None:
+def _mark_inside(polygon: Array, axes: Array, held: Array) -> None:
+    """An edge at a time, so that the loops over the points vectorise."""
     left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
     for n in range(len(polygon)):
         left, right = min(left, polygon[n, 0] - 1), max(right, polygon[n, 0] + 1)
         top, bottom = min(top, polygon[n, 1] - 1), max(bottom, polygon[n, 1] + 1)
-    for n in range(len(points)):
-        x, y = points[n, 0], points[n, 1]
-        held[n] = (left < x) & (x < right) & (top < y) & (y < bottom) and is_inside(polygon, x, y)
+    some = False
+    for n in range(len(held)):
+        x, y = axes[0, n], axes[1, n]
+        held[n] = (left < x) & (x < right) & (top < y) & (y < bottom)
+        some |= held[n]
+    for edge in range(len(polygon) if some else 0):
+        px, py, qx, qy = polygon[edge - 1, 0], polygon[edge - 1, 1], polygon[edge, 0], polygon[edge, 1]
+        for n in range(len(held)):
+            held[n] &= _is_left_of(px, py, qx, qy, axes[0, n], axes[1, n])
 
 
 @brief

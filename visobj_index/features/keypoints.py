@@ -59,18 +59,27 @@ class Keypoints:
     @classmethod
     def from_bytes(cls, size: tuple[int, int], data: bytes) -> "Keypoints":
         count = int.from_bytes(data[:4], "little")
-        codes = np.frombuffer(data, "<u8", 2 * count, 4).reshape(2, count).copy()
+        codes = np.frombuffer(bytearray(data[4 : 4 + CODE_BYTES * count]), "<u8").reshape(2, count)
         shapes, words = unpack(data[4 + CODE_BYTES * count :], SHAPE, "<u4")
-        shapes["y"] = shapes["y"].cumsum(dtype=np.uint16)
+        _sum_steps(shapes.view(np.uint8), SHAPE.itemsize)
         return cls(size, shapes, codes, words)
 
 
 def centres_in(data: bytes) -> Array:
     """(n, 2) uint16: the x and y of stored keypoints, in SUBPIXELS."""
     count = int.from_bytes(data[:4], "little")
-    centres = leading(data[4 + CODE_BYTES * count :], count, "<u4").view("<u2").reshape(-1, 2)
-    centres[:, 1] = centres[:, 1].cumsum(dtype=np.uint16)
-    return centres
+    centres = leading(data[4 + CODE_BYTES * count :], count, "<u4")
+    _sum_steps(centres.view(np.uint8), centres.itemsize)
+    return centres.view("<u2").reshape(-1, 2)
+
+
+@brief
+def _sum_steps(data: Array, width: int) -> None:
+    """From steps to y, which is the third and fourth of every `width` bytes."""
+    y = 0
+    for at in range(2, len(data), width):
+        y += data[at] + 256 * data[at + 1]
+        data[at], data[at + 1] = y & 255, y >> 8 & 255
 
 
 def pack_shapes(regions: Array, r: int) -> Array:

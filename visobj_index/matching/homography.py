@@ -86,8 +86,3 @@ def transfer(model: Array, x: float, y: float) -> tuple[float, float, Matrix]:
 def project(model: Array, points: Array) -> Array:
     moved = points @ model[:, :2].T + model[:, 2]
     return moved[:, :2] / moved[:, 2:]
-
-
-def local_map(model: Array, x: float, y: float) -> tuple[float, float, Matrix]:
-    """`transfer`, for callers that are not kernels."""
-    return transfer.py_func(model, x, y)  # type: ignore[attr-defined]

@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
-from ..compiled import Array
+from ..compiled import Array, brief
 from ..features.view import Layout, View
-from ..matching.homography import local_map
-from ..polygons import inside
+from ..matching.homography import transfer
+from ..polygons import count_inside
 from ..settings import Settings
 from ..store import fragments, identities
 from ..store.database import Store
@@ -29,8 +29,11 @@ Layouts = Callable[[int], Layout]
 class End:
     """One end of a fragment, in pixels of its photo."""
 
-    def __init__(self, region: Region, layouts: Layouts) -> None:
-        self.region, self._layouts = region, layouts
+    __slots__ = "__dict__", "_layouts", "area", "rank", "region", "support"
+
+    def __init__(self, region: Region, layouts: Layouts, known: dict[str, object]) -> None:
+        """`known` holds the cached properties. They stay true when the end moves to another prototype."""
+        self.region, self._layouts, self.__dict__ = region, layouts, known
         self.support, self.area = region.support, region.area
         self.rank = -region.support, region.fragment_id
 
@@ -66,15 +69,23 @@ class End:
     @cached_property
     def motion(self) -> tuple[complex, complex, complex]:
         """The middle of the inliers, where that goes in the other photo, and the turn and zoom there."""
-        x, y = cv2.mean(self.points[:, None])[:2]
-        u, v, (a, b, c, d) = local_map(self.map, x, y)
-        return complex(x, y), complex(u, v), complex(a + d, c - b) / 2
+        return _motion(self.points, self.map)
 
     def count_in(self, outline: Array) -> int:
-        return int(np.count_nonzero(inside(outline, self.points)))
+        return count_inside(outline, self.points)
 
     def share_in(self, outline: Array) -> float:
         return self.count_in(outline) / len(self.points)
+
+
+@brief
+def _motion(points: Array, model: Array) -> tuple[complex, complex, complex]:
+    x = y = np.float64(0)
+    for n in range(len(points)):
+        x, y = x + points[n, 0], y + points[n, 1]
+    x, y = x / len(points), y / len(points)
+    u, v, (a, b, c, d) = transfer(model, x, y)
+    return complex(x, y), complex(u, v), complex((a + d) / 2, (c - b) / 2)
 
 
 def meet(one: Box, other: Box) -> bool:
@@ -111,13 +122,13 @@ class Evidence:
     def __init__(self, store: Store, views: Views, layouts: Layouts, settings: Settings) -> None:
         self.store, self.view, self.layout, self.settings = store, views, layouts, settings
         self.changes = Changes()
-        self._end = lru_cache(ENDS_KEPT)(lambda region: End(region, layouts))
+        self._known = lru_cache(ENDS_KEPT)(lambda photo_id, fragment_id: dict[str, object]())
         self.paper = lru_cache(PAPERS_KEPT)(lambda photo_id: Paper(views(photo_id)))
         self._voters: dict[int, list[End]] = {}
         self._identities: dict[int, Identity] = {}
 
     def end(self, region: Region) -> End:
-        return self._end(region)
+        return End(region, self.layout, self._known(region.photo_id, region.fragment_id))
 
     def voters(self, prototype_id: int, anew: bool = False) -> list[End]:
         """The best supported first."""

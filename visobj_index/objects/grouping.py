@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..compiled import Array, brief, helper
-from ..polygons import area, common_area, inside
+from ..polygons import area, common_area, count_inside
 from ..settings import Settings
 from ..store import fragments
 from ..store.prototypes import Prototype
@@ -110,7 +110,7 @@ def _is_a_piece(evidence: Evidence, end: End, lead: End) -> bool:
     if np.count_nonzero(((there >= 0) & (there < end.other_size)).all(axis=1)) > enough:
         return True
     siblings = fragments.sibling_outlines(evidence.store, end.region)
-    return any(np.count_nonzero(inside(fragments.outline_from(data), rest)) > enough for data in siblings)
+    return any(count_inside(fragments.outline_from(data), rest) > enough for data in siblings)
 
 
 @brief

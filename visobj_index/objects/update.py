@@ -50,7 +50,7 @@ def update_objects(evidence: Evidence, changed: Collection[int]) -> None:
         for photo_id in sorted(set(changed) - gone):
             inherit_pins(evidence, photo_id)
     for photo_id in sorted({*turned, *fragments.matched_photos(store, turned)}):
-        regroup(evidence, photo_id)
+        _survey(evidence, photo_id)
     _form(evidence)
 
 
@@ -76,7 +76,7 @@ def form_afresh(evidence: Evidence, former: Former) -> None:
     changes.summaries |= places.objects_seen(store)
     changes.photos |= derived.clear(store) | update_witnesses(evidence, known)
     for photo_id, digest in known.items():
-        regroup(evidence, photo_id)
+        _survey(evidence, photo_id)
         for one in prototypes.in_photo(store, photo_id) if digest in former else []:
             outline = fragments.outline_from(one.outline)
             share, object_id = max((overlap(outline, before), old) for old, before in former[digest])
@@ -84,6 +84,13 @@ def form_afresh(evidence: Evidence, former: Former) -> None:
                 prototypes.set_former_object(store, one.prototype_id, object_id)
     _form(evidence)
     store.set_meta("underived", False)
+
+
+def _survey(evidence: Evidence, photo_id: int) -> None:
+    """Relations rest on this photo's prototypes alone, so they are settled while its fragments are at hand."""
+    regroup(evidence, photo_id)
+    if photo_id in evidence.changes.surveyed and evidence.settings.rules != "paper":
+        settle_relations(evidence, photo_id)
 
 
 def _form(evidence: Evidence) -> None:
@@ -96,8 +103,6 @@ def _form(evidence: Evidence) -> None:
         changes.surveyed | changes.regrouped | prototypes.photos_of(evidence.store, "prototype_id", changes.rebound)
     )
     if hierarchy:
-        for photo_id in changes.surveyed:
-            settle_relations(evidence, photo_id)
         settle_kinds(evidence)
     else:
         for group in changes.groups:  # an id may come back from a rebuild with other rules

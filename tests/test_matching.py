@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
-from shapely import MultiPoint, Polygon
+from shapely import MultiPoint, Point, Polygon
 
 from visobj_index import UnreadableImage, VisobjError, match
+from visobj_index.matching.geometric import _joined
 from visobj_index.matching.homography import fit, project
 from visobj_index.matching.triangles import affine_maps, decompose, histogram_peaks
 from visobj_index.matching.warmup import match_made_up_views
-from visobj_index.polygons import area, common_area, consensus, hull, least_box
+from visobj_index.polygons import Polygons, area, common_area, consensus, count_inside, hull, least_box
 from visobj_index.scenes import make_scene
 
 presets = pytest.mark.parametrize("preset", ["default", "paper"])
@@ -120,6 +121,25 @@ corners = st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), min_size=3
 def test_common_area_equals_shapely_also_on_shared_corners(one, other):
     expected = MultiPoint(one).convex_hull.intersection(MultiPoint(other).convex_hull).area
     assert common_area(hull(np.array(one)), hull(np.array(other))) == pytest.approx(expected, abs=1e-4)
+
+
+@given(st.lists(corners, min_size=1, max_size=3))
+def test_a_polygon_holds_the_points_that_shapely_says_also_on_its_edge(shapes):
+    points = np.mgrid[-1:14, -1:14].reshape(2, -1).T.astype(np.float32, order="C")
+    polygons = Polygons([hull(np.array(one)) for one in shapes])
+    expected = [MultiPoint(one).convex_hull.covers([*map(Point, points)]).tolist() for one in shapes]
+    assert polygons.holding(points).tolist() == expected
+    assert [count_inside(polygon, points) for polygon in polygons] == [*map(sum, expected)]
+
+
+partners = st.dictionaries(st.integers(0, 19), st.integers(0, 19), min_size=4)
+
+
+@given(partners, partners)
+def test_joined_fragments_keep_the_partners_of_the_better(better, worse):
+    regions = np.random.default_rng(0).uniform(1, 200, (20, 6)).astype(np.float32)
+    pairs, _ = _joined(regions, regions, np.array([*better.items()]), np.array([*worse.items()]))
+    assert [*map(tuple, pairs)] == sorted((worse | better).items())
 
 
 @given(corners, st.sampled_from([1, 0.1, 333.3]))

@@ -56,6 +56,20 @@ def test_probes_are_the_nearest_words():
         assert len(set(probes)) == len(probes)
 
 
+@given(st.integers(0, 2**32), st.integers(0, 40))
+def test_the_aggregate_is_vlad(seed, count):
+    def unit(vector):
+        return vector / (np.linalg.norm(vector) or 1)
+
+    shipped = vocabulary.shipped()
+    points = vocabulary.unit(np.random.default_rng(seed).normal(size=(count, len(shipped.rotation))))
+    sums = np.zeros(shipped.coarse.shape)
+    for point in points[:, : sums.shape[1]]:
+        nearest = np.linalg.norm(point - shipped.coarse, axis=1).argmin()
+        sums[nearest] += point - shipped.coarse[nearest]
+    assert shipped.aggregate(points) == pytest.approx(unit(np.concatenate([*map(unit, sums)])), abs=1e-5)
+
+
 def test_the_inverted_file_returns_what_a_plain_scan_does(photos):
     query, known = photos[0], photos[1:4]
     lists = inverted_file.InvertedFile([(segment(known, [0, 1, 2]).postings, 3)])

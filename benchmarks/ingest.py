@@ -69,7 +69,8 @@ def on_cores(folder):
     with tempfile.TemporaryDirectory() as scratch:
         a, b, c, d = (Path(scratch) / f"{name}.db" for name in "abcd")
         ways = {a: [first]}, {b: [first, second]}, {c: [first], d: [second]}
-        return in_turns(*(Add(folder, way) for way in ways))
+        # By photos, each would run alone for a whole batch, which may be half of a small set.
+        return in_turns(*(Add(folder, way) for way in ways), progress=Add.core_seconds)
 
 
 def cores():

@@ -26,6 +26,9 @@ class Add:
             return min(map(photos_in, self.cores_by_db))
         return 0
 
+    def core_seconds(self):
+        return self.seconds * max(map(len, self.cores_by_db.values()))
+
     def is_over(self):
         return bool(self.processes) and all(process.poll() is not None for process in self.processes)
 
@@ -56,10 +59,10 @@ def wait_for(process, deadline):
         os.close(handle)
 
 
-def in_turns(*adds):
-    """The seconds of each. The next turn goes to the one that has added the fewest photos."""
+def in_turns(*adds, progress=lambda add: add.done):
+    """The seconds of each. The next turn goes to the one that is furthest behind, by default in photos."""
     while left := [add for add in adds if not add.is_over()]:
-        min(left, key=lambda add: add.done).take_turn()
+        min(left, key=progress).take_turn()
     assert not any(process.returncode for add in adds for process in add.processes), "an add failed"
     assert len({add.photos() - add.before for add in adds}) == 1, "they added different numbers of photos"
     return [add.seconds for add in adds]

@@ -16,7 +16,7 @@ Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 LANES = 16
-COMPILING = "Compiling the kernels for this processor. This happens once, and takes about 15 seconds."
+COMPILING = "Compiling the kernels for this processor. This happens once, and takes about half a minute."
 
 # Reordered sums let loops vectorise. The "no NaN, no infinity" promises are left out: degenerate fits produce both.
 _OPTIONS = {

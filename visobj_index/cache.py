@@ -27,7 +27,7 @@ from .workspace import Workspace
 TAIL = 128  # photos in a new segment
 FAN_OUT = 4  # segments of one tier that merge into one of the next
 TOP_TIER = 3  # 8,192 photos. These never merge, so no add rewrites more than that
-VIEWS_KEPT = 224  # the tail, a batch and a few more: about 35 MB
+VIEWS_KEPT = 288  # the tail, a batch and a few more: about 45 MB
 LAYOUTS_KEPT = 1200  # 12 MB. A batch goes through about as many, several times
 _LAST = 2**63 - 1
 

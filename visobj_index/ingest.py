@@ -23,12 +23,11 @@ from .store.examples import Placement
 from .store.files import File
 from .workers import ahead, cores, libraries_on_one_thread, return_freed_memory, short_turns
 
-BATCH = 16  # files in one transaction. It never depends on the machine, so that results do not
-LARGE_BATCH, LARGEST_BATCH = 64, 128  # in a large index; where much recurs
+BATCH, LARGEST_BATCH = 16, 128  # files in one transaction. It never depends on the machine, so that results do not
 LAST_BUT_ONE = 0.7  # of the files left, at most: the rest are read while these are written
-PHOTOS_A_FILE = 128  # of the index, for each file of a batch
+PHOTOS_A_FILE = 64  # of the index, for each file of a batch
 FILES_A_FRAGMENT = 8  # of a batch, for each fragment that the latest photos brought on average
-READ_AHEAD = 96  # files, of 0.3 MB each once read: work for the other cores while a slow batch is written
+READ_AHEAD = 160  # files, of 0.3 MB each once read: work for the other cores while a slow batch is written
 TRIES = 3
 TOGETHER = 12  # pairs in one task. Each task costs a turn at the GIL, or a message to a worker
 
@@ -95,7 +94,7 @@ class Ingest:
         """
         next_id = photos.next_photo_id(self._store)
         lately = fragments.count_brought_since(self._store, next_id - BATCH)
-        size = max(BATCH, min(next_id // PHOTOS_A_FILE, LARGE_BATCH), FILES_A_FRAGMENT * lately // BATCH)
+        size = max(BATCH, next_id // PHOTOS_A_FILE, FILES_A_FRAGMENT * lately // BATCH)
         is_last = left <= max(BATCH, size // 2)  # a further write would cost more than reading beside this one gains
         return min(left if is_last else math.ceil(LAST_BUT_ONE * left), size, LARGEST_BATCH)
 

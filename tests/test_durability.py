@@ -13,6 +13,7 @@ import pytest
 from conftest import VISOBJ, members, query, states, until, visobj
 
 from visobj_index import Index, cache, versions
+from visobj_index.photos.crashes import CrashGuard
 from visobj_index.scenes import make_scene
 
 
@@ -72,6 +73,13 @@ def test_a_signal_stops_it_within_two_seconds(many, db, number):
         assert process.stderr.read() == "Stopped. What was finished is kept.\n"
     assert "abruptly" not in visobj("add", db).stderr
     assert count(db) == 150
+
+
+def test_a_read_that_starts_while_the_run_stops_accuses_no_file(index, db):
+    guard = CrashGuard(index._parts.workspace)
+    guard.withdraw()
+    with guard.reading(b"/photo.jpg"):
+        assert [marker.read_bytes() for marker in Path(f"{db}.visobj").glob("*.reading")] == [b""]
 
 
 def test_a_disk_that_fills_gives_a_message_and_the_next_run_goes_on(many, db):

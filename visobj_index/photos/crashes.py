@@ -28,6 +28,7 @@ class CrashGuard:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._markers: set[Path] = set()
+        self._withdrawn = False
 
     @contextmanager
     def reading(self, path: bytes) -> Iterator[None]:
@@ -37,7 +38,7 @@ class CrashGuard:
             with marker.open("wb", buffering=0) as held:
                 _lock(held)
                 with self._workspace.explaining():
-                    held.write(path)
+                    held.write(b"" if self._withdrawn else path)  # a thread may get here while the process ends
                 try:
                     yield
                 finally:
@@ -48,6 +49,7 @@ class CrashGuard:
 
     def withdraw(self) -> None:
         """We are stopping on purpose, so what is still being read is not suspect."""
+        self._withdrawn = True
         for marker in self._markers.copy():
             marker.unlink(missing_ok=True)
 

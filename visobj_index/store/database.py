@@ -27,6 +27,16 @@ def migrations() -> list[str]:
     return [script.read_text(encoding="utf-8") for script in scripts]
 
 
+def _statements(script: str) -> Iterator[str]:
+    """Each ends a line. sqlite3's `executescript` would commit, and that of sqlite-utils tries every character."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        if sqlite3.complete_statement(statement := statement + line):
+            yield statement
+            statement = ""
+    yield statement
+
+
 def among(values: Iterable[int]) -> str:
     """The parameter for CHOSEN, which takes any number of ids."""
     return json.dumps(sorted(values))
@@ -159,7 +169,8 @@ class Store:
             with self.writing():
                 repacking.register(self.db.conn)
                 for script in scripts[self._schema_version() :]:  # another process may have been first
-                    self.db.executescript(script)
+                    for statement in _statements(script):
+                        self.run(statement)
                 self.set_meta("schema_version", len(scripts))
         self.run("pragma secure_delete = on")  # so that a removed photo leaves nothing in free pages
         if not self._borrowed:

@@ -94,9 +94,9 @@ class Ingest:
         """
         next_id = photos.next_photo_id(self._store)
         lately = fragments.count_brought_since(self._store, next_id - BATCH)
-        size = max(BATCH, next_id // PHOTOS_A_FILE, FILES_A_FRAGMENT * lately // BATCH)
+        size = min(max(BATCH, next_id // PHOTOS_A_FILE, FILES_A_FRAGMENT * lately // BATCH), LARGEST_BATCH)
         is_last = left <= max(BATCH, size // 2)  # a further write would cost more than reading beside this one gains
-        return min(left if is_last else math.ceil(LAST_BUT_ONE * left), size, LARGEST_BATCH)
+        return min(left if is_last else math.ceil(LAST_BUT_ONE * left), size)
 
     def _compiling(self, notice: str) -> None:
         self._notice(notice)

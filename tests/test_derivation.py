@@ -88,6 +88,18 @@ def test_photos_come_and_go(seed, k, min_fragments):
         assert set(map(int, members.split(","))) in expected
 
 
+@settings(max_examples=5)
+@given(st.integers(0, 2**32))
+def test_crowds_in_other_colours_come_and_go(seed):
+    rng, desk = np.random.default_rng(seed), Desk()
+    for number in range(30):
+        others = rng.permutation(list(desk.present))[: rng.integers(7)].tolist()
+        desk.add(*((other, rng.uniform(10, 50)) for other in others), gaudy=rng.random() < 0.85)
+        if rng.random() < 0.4:
+            desk.toggle(int(rng.choice(list(desk.present))))
+        assert number % 3 < 2 or desk.index.check() == []
+
+
 def edit(desk, rng):
     index, objects = desk.index, desk.photos_of_objects(None)
     if not objects:

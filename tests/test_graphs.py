@@ -212,6 +212,32 @@ def test_things_that_match_several_others_as_well_as_each_other_are_no_object(ot
     assert len(desk.photos_of_objects()) == objects
 
 
+def one_make(gaudy):
+    """Two small things that match their own kind at 45, and eight seen once. All match each other at 25."""
+    desk, things, others = worlds.Desk(), [], []
+    for count in (4, 4, *[1] * 8):
+        own = []
+        for _ in range(count):
+            own.append(desk.add(*own, *((other, 25) for other in others), support=45, gaudy=gaudy))
+        things.append(set(own))
+        others += own
+    return desk, things
+
+
+def test_things_of_one_make_are_told_apart_by_their_colours():
+    desk, things = one_make(gaudy=True)
+    assert list(desk.photos_of_objects().values()) in (things[:2], things[1::-1])
+    desk, things = one_make(gaudy=False)
+    assert list(desk.photos_of_objects().values()) == [set().union(*things)]
+
+
+def test_a_poor_view_in_other_colours_joins_if_few_photos_match_it():
+    desk = worlds.Desk()
+    own = desk.clique(3, 45, gaudy=True)
+    poor = desk.add(*own, support=25, gaudy=True)
+    assert list(desk.photos_of_objects().values()) == [{*own, poor}]
+
+
 def test_a_third_real_view_makes_an_object_among_look_alikes():
     desk, _, pair = look_alikes(3)
     (object_id,) = desk.photos_of_objects("part")

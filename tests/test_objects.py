@@ -177,3 +177,10 @@ def test_small_things_of_one_design_stay_apart(index, photos):
     names = save(photos, [somewhere(n, meters[n // 4], 150) for n in range(24)])
     index.add(photos)
     assert seen(index) == [names[first : first + 4] for first in range(0, 24, 4)]
+
+
+def test_things_of_one_design_that_are_each_seen_once_make_no_object_and_join_none(index, photos):
+    recurring = [somewhere(n, 1 + 6 * (n // 4), 135) for n in range(12)]
+    names = save(photos, recurring + [somewhere(n, 1 + 6 * n, 230) for n in range(12, 26)])
+    index.add(photos)
+    assert seen(index) == [names[first : first + 4] for first in range(0, 12, 4)]

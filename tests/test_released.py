@@ -1,7 +1,7 @@
 """Indexes that earlier releases wrote, of generated photos.
 
 Schema 1: two things, three copies, two names and a missing file.
-Schemas 3 to 6: three things, and an edit of each sort.
+Schemas 3 to 7: three things, and an edit of each sort. That of 7 is that of 6, migrated by 0.6.1.
 """
 
 import shutil
@@ -41,7 +41,7 @@ def test_it_takes_new_photos_without_a_rebuild(released, views):
         assert index.object(3).photos == 4 and index.check() == []
 
 
-@pytest.mark.parametrize("schema", [3, 4, 5, 6])
+@pytest.mark.parametrize("schema", [3, 4, 5, 6, 7])
 def test_later_schemas_open_with_their_edits(db, schema):
     shutil.copy(Path(__file__).with_name("released") / f"schema-{schema}.db", db)
     with Index(db) as index:

@@ -25,13 +25,15 @@ class World:
         with self.store.writing():
             self.store.run("insert into visobj_folders values (1, x'2f', '/', 1, '[]', '[]', '{}')")
 
-    def photo(self, points, look=None, taken_at=None):
-        """A photo with keypoints at these points. It is missing until it is toggled."""
+    def photo(self, points, look=None, taken_at=None, gaudy=False):
+        """A photo with keypoints at these points, missing until it is toggled. Two gaudy ones differ in colours."""
         photo = len(self.present) + 1
         rng, shapes = np.random.default_rng(look or photo), np.zeros(len(points), SHAPE)
         shapes["x"], shapes["y"] = (np.asarray(points) * SUBPIXELS).T
         shapes["scale"] = 48
-        pixels = (rng.integers(100, size=(30, 30, 1)) + rng.integers(150, size=3)).astype(np.uint8)
+        pixels = (rng.integers(100, size=(30, 30, 1)) + rng.integers(150, size=(30, 30, 3) if gaudy else 3)).astype(
+            np.uint8
+        )
         thumbnail = make_thumbnail(pixels.repeat(20, 0).repeat(20, 1))
         keypoints = Keypoints(SIZE, shapes, np.zeros((2, len(points)), np.uint64), np.zeros(len(points), np.uint32))
         self.views[photo], self.present[photo] = View(SIZE, keypoints, thumbnail), False
@@ -91,17 +93,17 @@ class Desk(World):
             pairs.append(chosen[:, None] + np.array(starts) * POINTS)
         self.fragment(photo, other, np.concatenate(pairs), support)
 
-    def add(self, *others, support=40):
+    def add(self, *others, support=40, **options):
         """A photo of thing 0, somewhere, matched with some others. Each of those may be a pair with its own support."""
-        photo = self.show({0: np.random.default_rng(len(self.present)).uniform(90, 390, 2)})
+        photo = self.show({0: np.random.default_rng(len(self.present)).uniform(90, 390, 2)}, **options)
         for other in others:
             other, strength = other if isinstance(other, tuple) else (other, support)
             self.match(photo, other, [0], strength)
         self.toggle(photo)
         return photo
 
-    def clique(self, count, support=40):
+    def clique(self, count, support=40, **options):
         members = []
         for _ in range(count):
-            members.append(self.add(*members, support=support))
+            members.append(self.add(*members, support=support, **options))
         return members

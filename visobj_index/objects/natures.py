@@ -17,6 +17,7 @@ from .evidence import Evidence
 from .witnesses import MOST_DRIFT, seconds_between
 
 ALIKE = 0.75  # both correlations; the products of one brand stay below it
+UNLIKE, TRUSTED = 0.6, 0.4  # the correlation of colours, and the trust in it
 
 CONTAINED = 0.98  # of the smaller frame
 SHARED = 0.3  # of the keypoints, at least, in two frames of one shot
@@ -65,6 +66,8 @@ def judge(a: View, b: View, model: Array, pairs: Array, outline: Array) -> tuple
     if is_overlay(a, b, pairs, outline):
         return "overlay", None
     alike = likeness(a, b, outline, model)
+    if alike.colour < UNLIKE and alike.trust >= TRUSTED and not (a.is_monochrome or b.is_monochrome):
+        return "unlike", None
     return "alike" if min(alike.light, alike.colour) >= ALIKE else "plain", None
 
 

@@ -148,7 +148,7 @@ def _share_out(store: Store, group: int, owners: list[int]) -> list[int]:
     links = ties.links(store, undecided)
     voted = votes.voted(store, group, owners, {link[1] for link in links})
     onward, heap = defaultdict(list), []
-    for own, other, support in links:
+    for own, other, support, _ in links:
         step = -support, *undecided[own][:2], own
         if other in voted:
             heap.append((*step, voted[other]))

@@ -115,6 +115,7 @@ def _shape(evidence: Evidence, photo_id: int, voters: list[End], old: Prototype 
         rim=float((abs(lead.points / (width, height) - 0.5).max(axis=1) > 0.5 - RIM).mean()),
         fill=area(outline) / width / height,
         overlay=lead.region.nature == "overlay",
+        unlike=lead.region.nature == "unlike",
         is_print=is_print,
         upright=is_upright(lead.motion[2]),
     )

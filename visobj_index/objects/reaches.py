@@ -13,9 +13,9 @@ from ..store.examples import Placement
 from ..store.fragments import outline_from
 from ..store.places import Source
 from ..store.prototypes import Prototype
-from .evidence import End, Evidence
+from .evidence import VOTERS, End, Evidence
 from .outlines import typical
-from .ties import binding_support
+from .ties import binding_support, is_design
 
 LEAST_INLIERS = 6
 CHANCE = 8  # places by which a match may fall short, for a thing too small for its light to tell
@@ -45,7 +45,8 @@ def reaches_from(evidence: Evidence, photo_id: int, known: list[Placement]) -> l
     """To the objects that the photo's fragments meet in other photos, scene-sized ones included, beside the known."""
     store, present, found = evidence.store, {None, *(one.object_id for one in known)}, []
     sources = places.sources_for(store, photo_id, LEAST_REACH)
-    sources = _uncontested([one for one in sources if one.prototype.seen_as not in present])
+    sources = [one for one in sources if one.prototype.seen_as not in present]
+    sources = _without_designs(_uncontested(sources), sources)
     for fragment_id, rows in groupby(sources, key=lambda one: one.fragment_id):
         end, some = evidence.end(fragments.region(store, photo_id, fragment_id)), {one.prototype: one for one in rows}
         for source in typical(list(some)):
@@ -75,6 +76,18 @@ def _uncontested(sources: list[Source]) -> list[Source]:
         if not _is_of_its_size(one)
         or one.support >= binding_support(one.prototype.standard)
         or sum(support > one.support / OUTSHONE for support in best[one.place].values()) < SEVERAL
+    ]
+
+
+def _without_designs(chosen: list[Source], sources: list[Source]) -> list[Source]:
+    """A poor view of an object matches that one again and again. One more of a make matches many things."""
+    matching = defaultdict(set)
+    for one in sources:
+        matching[one.place, one.prototype.seen_as].add(one.fragment_id)
+    return [
+        one
+        for one in chosen
+        if not is_design(one.support, one.crowd) or len(matching[one.place, one.prototype.seen_as]) > VOTERS / 2
     ]
 
 

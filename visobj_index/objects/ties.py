@@ -10,7 +10,7 @@ from itertools import islice
 from ..settings import Settings
 from ..store import ties
 from ..store.ties import Node, Pair
-from .evidence import Evidence
+from .evidence import VOTERS, Evidence
 
 BINDING = 0.85  # of the higher standard of its two ends
 RICH_BINDING, RICH = 0.6, 50  # the same and places, if less: the views of a richly textured thing differ more
@@ -20,6 +20,7 @@ OUTDONE = 0.4  # of the second best support at either end: with two matches so m
 LEAST_BINDING = 2  # support
 HANGING = 0.35  # of its anchor's standard
 FAINT, DWARFED = 6, 0.08  # support; of the best at either end. Any two books of a series may match like that
+DESIGN = 40  # support that things of one design reach with each other, in other colours
 CERTAIN = 100  # support. A link with this much, that is also as good as any its ends have, counts in full
 CHUNK = 2000  # prototypes whose links are in memory at once
 Partners = dict[int, dict[int, float]]
@@ -74,19 +75,19 @@ class _Links:
         self.nodes |= ties.nodes(self._store, {*unread, *(link[1] for link in links)} - self.nodes.keys())
         for one in unread:
             self.binding[one], self.loose[one] = {}, set()
-        for own, other, support in links:
-            if not _binds(self.nodes[own], self.nodes[other], support, self._settings):
+        for own, other, support, unlike in links:
+            if not _binds(self.nodes[own], self.nodes[other], support, unlike, self._settings):
                 self.loose[own].add(other)
             elif support > self.binding[own].get(other, -1):
                 self.binding[own][other] = support
 
 
-def _binds(one: Node, other: Node, support: float, settings: Settings) -> bool:
+def _binds(one: Node, other: Node, support: float, unlike: bool, settings: Settings) -> bool:
     if one.fragments < settings.min_fragments or other.fragments < settings.min_fragments:
         return False
     if one.overlay or settings.rules == "paper":
         return True
-    if _is_chance(support, one, other):
+    if _is_chance(support, one, other) or (unlike and is_design(support, min(one.fragments, other.fragments))):
         return False
     standard = max(one.standard, other.standard)
     if one.is_print and other.is_print:  # all pages look alike, and any two share some words
@@ -97,6 +98,11 @@ def _binds(one: Node, other: Node, support: float, settings: Settings) -> bool:
 def _is_chance(support: float, one: Node, other: Node) -> bool:
     """A thing that only two photos show has no standard but its chance matches, so those would always meet it."""
     return support < min(FAINT, DWARFED * max(one.support, other.support))
+
+
+def is_design(support: float, fragments: int) -> bool:
+    """Of a match in other colours. Where few photos match, it is a poor view. Where many do, it is one of a make."""
+    return support < DESIGN and fragments >= VOTERS
 
 
 def binding_support(standard: float) -> float:
@@ -154,4 +160,5 @@ def _retie(evidence: Evidence, links: _Links, prototypes: list[int]) -> None:
 def _hangs(node: Node, anchor: Node, settings: Settings) -> bool:
     enough = min(node.fragments, anchor.fragments) >= settings.min_fragments
     least = max(LEAST_BINDING, HANGING * anchor.standard)
-    return enough and node.support >= least and not _is_chance(node.support, node, anchor)
+    doubtful = _is_chance(node.support, node, anchor) or (node.unlike and is_design(node.support, node.fragments))
+    return enough and node.support >= least and not doubtful

@@ -38,6 +38,7 @@ class Source(NamedTuple):
 
     fragment_id: int
     place: int | None  # the fragment's own prototype
+    crowd: int  # the fragments of that, if this one is in other colours; otherwise 0
     support: float
     far_area: float  # of its region in the other photo
     prototype: Prototype
@@ -58,6 +59,9 @@ _IS_OBJECT = (
 _IS_SOURCE = f"far.fragments > 1 and {_IS_OBJECT.format('far')}"
 _FAR_AREA = (
     "(select area from visobj_regions where photo_id = regions.other_photo and fragment_id = regions.fragment_id)"
+)
+_CROWD = (
+    "iif(nature = 'unlike', (select fragments from visobj_prototypes where prototype_id = regions.prototype_id), 0)"
 )
 _REACHES = "regions.support >= ? * far.standard - ?"
 _SMALL = 0.15  # of the frame
@@ -122,7 +126,7 @@ def sources_for(store: Store, photo_id: int, least: tuple[float, float]) -> list
     `least` is the support that a fragment needs: a share of the prototype's standard, less an allowance.
     """
     rows = store.run(
-        f"select regions.fragment_id, regions.prototype_id, regions.support, {_FAR_AREA}, {columns('far')}"
+        f"select regions.fragment_id, regions.prototype_id, {_CROWD}, regions.support, {_FAR_AREA}, {columns('far')}"
         " from visobj_regions as regions"
         " cross join visobj_prototypes as far on far.photo_id = other_photo"
         " where regions.photo_id = ? and nature != 'overlay' and far.object_id + 0"
@@ -130,7 +134,7 @@ def sources_for(store: Store, photo_id: int, least: tuple[float, float]) -> list
         f" and {_LACKS.format('far.object_id', 'photo_id')} and {_IS_SOURCE} and {BOTH_PRESENT} order by 1, far.lead",
         *(photo_id, *least),
     )
-    return [Source._make((*row[:4], Prototype._make(row[4:]))) for row in rows]
+    return [Source._make((*row[:5], Prototype._make(row[5:]))) for row in rows]
 
 
 def photos_lacking(store: Store, prototypes: Iterable[int], least: tuple[float, float] = (0, 0)) -> set[int]:

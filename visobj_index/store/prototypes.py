@@ -21,6 +21,7 @@ class Shape(NamedTuple):
     rim: float
     fill: float
     overlay: bool
+    unlike: bool
     upright: bool
     is_print: bool
 

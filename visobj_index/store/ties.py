@@ -15,6 +15,7 @@ class Node(NamedTuple):
     support: float  # of its lead
     runner_up: float
     overlay: bool
+    unlike: bool
     is_print: bool
     anchor: int
     standard: float
@@ -70,15 +71,15 @@ def set_bound(store: Store, changes: Iterable[tuple[bool, int]]) -> None:
     store.run_many("update visobj_prototypes set bound = ? where prototype_id = ?", changes)
 
 
-def links(store: Store, prototypes: Iterable[int]) -> list[tuple[int, int, float]]:
-    """From each prototype to another, with the support."""
+def links(store: Store, prototypes: Iterable[int]) -> list[tuple[int, int, float, bool]]:
+    """From each prototype to another, with the support, and whether it is in other colours."""
     return store.rows(
-        "select own.prototype_id, other.prototype_id, own.support"
+        "select own.prototype_id, other.prototype_id, own.support, other.nature = 'unlike'"
         f" from visobj_regions as own cross join {FAR_REGION}"
         " where own.prototype_id in (select value from json_each(?1))"
-        " union all select prototype_id, other, support from visobj_passages"
+        " union all select prototype_id, other, support, 0 from visobj_passages"
         " where prototype_id in (select value from json_each(?1))"
-        " union all select other, prototype_id, support from visobj_passages"
+        " union all select other, prototype_id, support, 0 from visobj_passages"
         " where other in (select value from json_each(?1))",
         among(prototypes),
     )

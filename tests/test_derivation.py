@@ -91,7 +91,7 @@ def test_photos_come_and_go(seed, k, min_fragments):
 @settings(max_examples=5)
 @given(st.integers(0, 2**32))
 def test_crowds_in_other_colours_come_and_go(seed):
-    rng, desk = np.random.default_rng(seed), Desk()
+    rng, desk = np.random.default_rng(seed), Desk(colour=True)
     for number in range(30):
         others = rng.permutation(list(desk.present))[: rng.integers(7)].tolist()
         desk.add(*((other, rng.uniform(10, 50)) for other in others), gaudy=rng.random() < 0.85)

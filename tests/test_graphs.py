@@ -212,9 +212,9 @@ def test_things_that_match_several_others_as_well_as_each_other_are_no_object(ot
     assert len(desk.photos_of_objects()) == objects
 
 
-def one_make(gaudy):
+def one_make(gaudy, colour=True):
     """Two small things that match their own kind at 45, and eight seen once. All match each other at 25."""
-    desk, things, others = worlds.Desk(), [], []
+    desk, things, others = worlds.Desk(colour=colour), [], []
     for count in (4, 4, *[1] * 8):
         own = []
         for _ in range(count):
@@ -227,12 +227,12 @@ def one_make(gaudy):
 def test_things_of_one_make_are_told_apart_by_their_colours():
     desk, things = one_make(gaudy=True)
     assert list(desk.photos_of_objects().values()) in (things[:2], things[1::-1])
-    desk, things = one_make(gaudy=False)
-    assert list(desk.photos_of_objects().values()) == [set().union(*things)]
+    for desk, things in (one_make(gaudy=False), one_make(gaudy=True, colour=False)):
+        assert list(desk.photos_of_objects().values()) == [set().union(*things)]
 
 
 def test_a_poor_view_in_other_colours_joins_if_few_photos_match_it():
-    desk = worlds.Desk()
+    desk = worlds.Desk(colour=True)
     own = desk.clique(3, 45, gaudy=True)
     poor = desk.add(*own, support=25, gaudy=True)
     assert list(desk.photos_of_objects().values()) == [{*own, poor}]

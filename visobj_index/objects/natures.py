@@ -48,6 +48,8 @@ def judge_fragments(evidence: Evidence, photo_id: int) -> None:
                 nature, drift = "copy", 0.0
             else:
                 nature, drift = judge(a, b, model, pairs, a.in_working(outlines[0]))
+            if nature == "unlike" and not evidence.settings.colour:
+                nature = "plain"
         there = _rescaling(b.keypoints.size, b.size) @ model @ _rescaling(a.size, a.keypoints.size)
         for photo, outline, onward in zip(one[1:3], outlines, (there, cv2.invert(there)[1])):
             rows.append((nature, drift, area(outline), onward.astype("<f4").tobytes(), photo, one.fragment_id))

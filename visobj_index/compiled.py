@@ -73,6 +73,23 @@ def lowest_bit(bits: int) -> int:
     return popcount(~bits & (bits - 1))
 
 
+def splat(builder: Any, value: Any, vector: Any) -> Any:
+    """Emit a vector with one value in every lane."""
+    first = builder.insert_element(vector(None), value, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, vector(None), ir.VectorType(cgutils.int32_t, vector.count)(None))
+
+
+def vector_at(builder: Any, data: Any, index: Any, vector: Any) -> Any:
+    """Emit the address of a vector that starts at an element."""
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+
+def lane_counts(builder: Any, bits: Any) -> Any:
+    """Emit the number of set bits in each lane of a vector."""
+    name, kind = f"llvm.ctpop.v{bits.type.count}{bits.type.element}", ir.FunctionType(bits.type, [bits.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [bits])
+
+
 @intrinsic
 def near_lanes(_context: Any, codes: Any, first: Any, code: Any, limit: Any) -> Any:
     """A bit for each of LANES 64-bit codes from `first` on, set if it differs from `code` in at most `limit` bits.
@@ -82,17 +99,10 @@ def near_lanes(_context: Any, codes: Any, first: Any, code: Any, limit: Any) -> 
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         word = ir.IntType(64)
-        vector, lanes = ir.VectorType(word, LANES), ir.Constant(ir.VectorType(cgutils.int32_t, LANES), None)
-        address = builder.gep(context.make_array(codes)(context, builder, arguments[0]).data, [arguments[1]])
-        own, most = (
-            builder.shuffle_vector(builder.insert_element(vector(None), one, word(0)), vector(None), lanes)
-            for one in arguments[2:]
-        )
-        differing = builder.xor(builder.load(builder.bitcast(address, vector.as_pointer()), align=8), own)
-        count = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector]), f"llvm.ctpop.v{LANES}i64"
-        )
-        near = builder.icmp_signed("<=", builder.call(count, [differing]), most)
+        vector, data = ir.VectorType(word, LANES), context.make_array(codes)(context, builder, arguments[0]).data
+        own, most = (splat(builder, one, vector) for one in arguments[2:])
+        differing = builder.xor(builder.load(vector_at(builder, data, arguments[1], vector), align=8), own)
+        near = builder.icmp_signed("<=", lane_counts(builder, differing), most)
         return builder.zext(builder.bitcast(near, ir.IntType(LANES)), word)
 
     return numba.int64(codes, numba.int64, numba.uint64, numba.int64), emit

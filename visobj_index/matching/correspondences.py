@@ -2,12 +2,8 @@
 
 import numpy as np
 
-from ..compiled import Array, helper, kernel, popcount
-
-MAX_DISTANCE = 30  # differing bits of 128
-_SHIFT = 16  # a key holds a distance above a keypoint's number
-_NUMBER = (1 << _SHIFT) - 1
-_FAR = 129 << _SHIFT
+from ..compiled import Array, helper, kernel
+from .hamming import nearest_both_ways
 
 
 @kernel
@@ -16,54 +12,23 @@ def correspond(codes_a: Array, codes_b: Array, focus: Array) -> Array:
 
     There is no ratio test, and no demand that the choice be mutual: both would discard a thing that is there twice.
     """
-    keys_a, keys_b = _nearest_both_ways(codes_a, codes_b, focus)
-    first, following = np.empty(len(keys_a), np.int64), np.empty(len(keys_b), np.int64)  # the j that chose each i
-    for i in range(len(keys_a)):
+    of_a, of_b = nearest_both_ways(codes_a, codes_b, focus)
+    first, following = np.empty(len(of_a), np.int64), np.empty(len(of_b), np.int64)  # the j that chose each i
+    for i in range(len(of_a)):
         first[i] = -1
-    for j in range(len(keys_b)):
-        if keys_b[j] >> _SHIFT <= MAX_DISTANCE:
-            following[j], first[keys_b[j] & _NUMBER] = first[keys_b[j] & _NUMBER], j
-    pairs, count = np.empty((len(keys_a) + len(keys_b), 2), np.int64), 0
-    for i in range(len(keys_a)):
-        chosen, j = np.int64(keys_a[i] & _NUMBER), first[i]
-        if keys_a[i] >> _SHIFT <= MAX_DISTANCE:
+    for j in range(len(of_b)):
+        if of_b[j] >= 0:
+            following[j], first[of_b[j]] = first[of_b[j]], j
+    pairs, count = np.empty((len(of_a) + len(of_b), 2), np.int64), 0
+    for i in range(len(of_a)):
+        chosen, j = of_a[i], first[i]
+        if chosen >= 0:
             pairs[count, 0], pairs[count, 1], count = focus[i], chosen, count + 1
         while j >= 0:
             if j != chosen:
                 pairs[count, 0], pairs[count, 1], count = focus[i], j, count + 1
             j = following[j]
     return pairs[:count]
-
-
-@kernel
-def _nearest_both_ways(codes_a: Array, codes_b: Array, focus: Array) -> tuple[Array, Array]:
-    """The codes come as 32-bit words, and all stays that narrow, so that a vector holds twice as many."""
-    u, count = np.uint32, codes_b.shape[1] // 2
-    keys_a, keys_b, quarters = np.empty(len(focus), u), np.empty(count, u), np.empty((4, count), u)
-    for j in range(count):
-        keys_b[j] = _FAR
-        quarters[0, j], quarters[1, j], quarters[2, j], quarters[3, j] = _code(codes_b, j)
-    for i in range(0, len(focus), 2):  # two rows share each load
-        k = min(i + 1, len(focus) - 1)
-        one, other, least, next_least = _code(codes_a, focus[i]), _code(codes_a, focus[k]), u(_FAR), u(_FAR)
-        for j in range(count):
-            first, second = _key(one, quarters, j), _key(other, quarters, j)
-            least, next_least = min(least, u(first | u(j))), min(next_least, u(second | u(j)))
-            keys_b[j] = min(keys_b[j], min(u(first | u(i)), u(second | u(k))))
-        keys_a[i], keys_a[k] = least, next_least
-    return keys_a, keys_b
-
-
-@helper
-def _code(codes: Array, i: int) -> tuple[int, int, int, int]:
-    return codes[0, 2 * i], codes[0, 2 * i + 1], codes[1, 2 * i], codes[1, 2 * i + 1]
-
-
-@helper
-def _key(code: tuple[int, int, int, int], quarters: Array, j: int) -> np.uint32:
-    u = np.uint32
-    low = popcount(u(code[0] ^ quarters[0, j])) + popcount(u(code[1] ^ quarters[1, j]))
-    return u((low + popcount(u(code[2] ^ quarters[2, j])) + popcount(u(code[3] ^ quarters[3, j]))) << _SHIFT)
 
 
 @kernel

@@ -25,7 +25,7 @@ def match_views(a: View, b: View, settings: Settings, focus: Array | None = None
     """The fragments of two views, the best supported first. With a focus, they start from those keypoints of a."""
     needed, one, other = inliers_needed(a, b, settings), a.keypoints, b.keypoints
     pairs, maps, seeds = _seeded(
-        *(one.codes.view(np.uint32), other.codes.view(np.uint32), one.regions, other.regions),
+        *(one.codes, other.codes, one.regions, other.regions),
         *(np.arange(len(one)) if focus is None else focus, needed),
         settings.matcher != "topological" and settings.seeds != "triangles",
     )

@@ -3,7 +3,9 @@
 python benchmarks/ingest.py [colmap] [large] [cores] [dask]
 """
 
+import json
 import os
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +18,7 @@ from common import VISOBJ, command, photos_of, report
 from PIL import Image
 from score import DATASETS, Product, score
 from turns import Add, in_turns
+lazy from distributed import LocalCluster
 
 LARGE, GENERATED = 100, 1000  # photos
 DECODE = """
@@ -34,16 +37,23 @@ def add(*arguments, **options):
         return command(VISOBJ, "add", Path(scratch) / "photos.db", *arguments, times=1, **options)
 
 
-def colmap():
-    from peers import Colmap
+def peer(name):
+    """COLMAP's figures, from the Python that has pycolmap."""
+    python, script = os.environ.get("COLMAP_PYTHON", sys.executable), Path(__file__).with_name("score.py")
+    words = [python, script, "--system", "peers:Colmap", "--task", "discover", name]
+    yield from map(json.loads, subprocess.check_output(words).splitlines())
 
+
+def colmap():
     for name in ("ukbench", "clutter"):
         rates = []
         with tempfile.TemporaryDirectory() as kernels:
             first = add(DATASETS / name / "photos", env={**os.environ, "NUMBA_CACHE_DIR": kernels})
-        for system in (Product, Colmap):
-            added, found = score(DATASETS / name, system, "discover")
-            report(system=system.__name__, **{**added, **found})
+        for system, (added, found) in (
+            ("Product", score(DATASETS / name, Product, "discover")),
+            ("Colmap", peer(name)),
+        ):
+            report(system=system, **{**added, **found})
             rates.append(added["photos_per_s"])
         report(set=name, times_colmap=rates[0] / rates[1], first_run_photos_per_s=len(photos_of(name)) / first)
 
@@ -84,8 +94,6 @@ def cores():
 
 
 def dask():
-    from distributed import LocalCluster
-
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         seconds = add(DATASETS / "ukbench" / "photos", "--scheduler", cluster.scheduler_address)
     report(set="ukbench", dask_workers=2, photos_per_s=len(photos_of("ukbench")) / seconds)

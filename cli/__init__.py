@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+lazy from .ending import ending_cleanly
+
 COMMANDS = (
     "demo",
     "add",
@@ -39,8 +41,6 @@ class Commands(click.Group):
         return getattr(import_module(f".{cmd_name}", __name__), cmd_name) if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
-        from .ending import ending_cleanly
-
         with ending_cleanly():
             return super().invoke(ctx)
 

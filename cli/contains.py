@@ -5,6 +5,8 @@ from ..index import Index
 from ..results import Found
 from . import options
 from .output import counted, output_options, print_rows, say
+lazy from ..compiled import announcing_compiles
+lazy from ..drawing import draw_found
 
 
 @click.command()
@@ -19,8 +21,6 @@ def contains(database: str, images: tuple[str, ...], draw: str | None, form: str
     Example:
         visobj contains photos.db shelf.jpg --draw labelled.jpg
     """
-    from ..compiled import announcing_compiles
-
     answers = {}
     with Index(database) as index, announcing_compiles(say):
         for image in dict.fromkeys(images):
@@ -38,8 +38,6 @@ def contains(database: str, images: tuple[str, ...], draw: str | None, form: str
             raise click.ClickException("none of the images could be read")
         say(f"{counted(unread, 'image')} could not be read.")
     if draw:
-        from ..drawing import draw_found
-
         draw_found(list(answers.items()), draw)
     rows = [{"path": image, **vars(one)} for image, found in answers.items() for one in found]
     print_rows(rows, form, ["path", *Found.__annotations__], ("object_id", "name", "score", "polygon", "path"))

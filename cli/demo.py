@@ -7,6 +7,7 @@ from ..index import Index
 from .objects import print_objects
 from .output import output_options, say
 from .progress import showing_progress, tell_report
+lazy from ..scenes import write_scenes
 
 
 @click.command()
@@ -21,8 +22,6 @@ def demo(folder: Path, form: str) -> None:
     Example:
         visobj demo
     """
-    from ..scenes import write_scenes
-
     photos, database, sheet = folder / "photos", folder / "demo.db", folder / "objects.jpg"
     say(f"Making cluttered scenes in {photos}")
     write_scenes(photos)

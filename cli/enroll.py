@@ -7,6 +7,11 @@ from ..index import Index
 from . import options
 from .objects import print_objects
 from .output import counted, output_options, say
+lazy from ..compiled import announcing_compiles
+lazy from ..editing import checked_name
+lazy from ..enrolment import prepare
+lazy from ..photos.decode import load
+lazy from ..settings import Settings
 
 
 @click.command()
@@ -24,12 +29,6 @@ def enroll(database: str, name: str, images: tuple[str, ...], box: tuple[float, 
     Example:
         visobj enroll photos.db "gas meter" meter.jpg --box 410,220,900,700
     """
-    from ..compiled import announcing_compiles
-    from ..editing import checked_name
-    from ..enrolment import prepare
-    from ..photos.decode import load
-    from ..settings import Settings
-
     with announcing_compiles(say):
         try:
             index = Index(database)

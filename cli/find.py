@@ -7,6 +7,8 @@ from ..index import Index
 from ..results import Hit
 from . import options
 from .output import output_options, print_rows, say
+lazy from ..compiled import announcing_compiles
+lazy from ..drawing import draw_hits
 
 
 @click.command()
@@ -38,8 +40,6 @@ def find(
     Example:
         visobj find photos.db meter.jpg --box 410,220,900,700 --limit 0 --sort date
     """
-    from ..compiled import announcing_compiles
-
     image = query if os.path.lexists(query) or box or mirror else None
     with Index(database) as index, announcing_compiles(say):
         try:
@@ -50,8 +50,6 @@ def find(
         except UnknownObject as error:
             raise VisobjError(f"there is no file {query}, and {error}") from error
     if draw:
-        from ..drawing import draw_hits
-
         draw_hits(image, box, hits, draw)
     flags = ["verified"] * unverified + ["mirrored"] * mirror
     print_rows(

@@ -2,6 +2,9 @@ import click
 
 from . import options
 from .output import output_options, print_rows, say
+lazy from .. import drawing, pairs
+lazy from ..compiled import announcing_compiles
+lazy from ..polygons import to_list
 
 COLUMNS = ("score", "correspondences", "polygon_a", "polygon_b", "points_a", "points_b")
 
@@ -19,10 +22,6 @@ def match(images: tuple[str, str], method: str, draw: str | None, preset: str | 
     Example:
         visobj match desk.jpg shelf.jpg --draw both.jpg
     """
-    from .. import drawing, pairs
-    from ..compiled import announcing_compiles
-    from ..polygons import to_list
-
     with announcing_compiles(say):
         fragments = pairs.match(*images, method, preset=preset)
     if draw:

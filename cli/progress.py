@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import Any
 
+lazy from rich import console, progress
+
 from ..index import Index
 from ..results import Progress, Report
 from .output import counted, say
@@ -52,8 +54,6 @@ class _Meter:
         return text
 
     def _start_bar(self) -> Any:
-        from rich import console, progress
-
         columns = progress.BarColumn(), progress.TextColumn("{task.description}")
         bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False)
         self._stack.enter_context(bar).add_task("")

@@ -44,7 +44,8 @@ def plain_fs(tolerance, a, b):
 
 def plain_lfs(part, features, first=0):
     values, tolerances, weights = part[:, first:]
-    return np.average(list(map(plain_fs, tolerances, values, features[first:].astype(float))), weights=weights)
+    each = map(plain_fs, tolerances, values, features[first:].astype(float), strict=True)
+    return np.average(list(each), weights=weights)
 
 
 def plain_gfs(part, place, direction, ends, features, tolerance):

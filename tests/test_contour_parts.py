@@ -88,7 +88,7 @@ def test_any_image_gives_parts_that_survive_storage(width, height, seed):
     assert np.array_equal(again.ends, found.ends) and np.array_equal(again.features, found.features)
     if model := make_model(pixels):
         assert all(np.isfinite(array).all() for array in model)
-        assert all(map(np.array_equal, Model.from_bytes(model.to_bytes()), model))
+        assert all(map(np.array_equal, Model.from_bytes(model.to_bytes()), model, strict=True))
 
 
 def test_a_busy_photo_keeps_within_its_share_of_the_database():

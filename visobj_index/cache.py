@@ -216,4 +216,4 @@ class Cache:
 
 
 def _same(arrays: Iterable[Any], others: Iterable[Any]) -> bool:
-    return all(map(np.array_equal, arrays, others))
+    return all(map(np.array_equal, arrays, others, strict=True))

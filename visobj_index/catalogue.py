@@ -8,6 +8,8 @@ from .parts import Parts
 from .results import Companion, Edit, Link, Page, Photo, Progress, Sighting, Status, VisualObject
 from .store import browsing, listing
 from .store.database import Store
+lazy from .links import explain
+lazy from .pictures import example_picture, original, picture
 
 
 class Catalogue:
@@ -72,8 +74,6 @@ class Catalogue:
         at_b: Sequence[float] | None = None,
     ) -> Link:
         """Why its sightings in two photos are linked. A point x, y picks one where a photo has several."""
-        from .links import explain
-
         with self._store.reading():
             return explain(self._store, listing.resolve(self._store, object), int(photo_a), int(photo_b), at_a, at_b)
 
@@ -98,21 +98,15 @@ class Catalogue:
 
     def original(self, photo_id: int) -> str:
         """The path of a file that still holds the photo."""
-        from .pictures import original
-
         with self._store.reading():
             return original(browsing.content(self._store, int(photo_id)))
 
     def picture(self, photo_id: int, box: Sequence[float] | None = None, size: int = 1600) -> bytes:
         """A photo or a box in it, as an upright JPEG of at most `size` px with no metadata. It is cached."""
-        from .pictures import picture
-
         return picture(self._parts, int(photo_id), box, size)
 
     def example_picture(self, object: int | str, size: int = 1600) -> bytes:
         """The first example of an enrolled object, as a JPEG."""
-        from .pictures import example_picture
-
         with self._store.reading():
             return example_picture(self._parts, listing.resolve(self._store, object), size)
 

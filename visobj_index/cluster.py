@@ -7,14 +7,13 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+
+lazy import cv2
+lazy import distributed
 
 from .errors import MissingExtra, VisobjError
 
-if TYPE_CHECKING:
-    from distributed import Client, Future
-
-Result = TypeVar("Result")
 PACKAGE = "visobj-index"
 PATIENCE = 10  # s for the scheduler to answer, and for a first worker to be there
 WORKERLESS = 120  # s that a task waits, before the run is given up if no worker is left
@@ -26,27 +25,25 @@ class WorkersDied(Exception):
 
 
 class Cluster:
-    def __init__(self, client: "Client") -> None:
+    def __init__(self, client: distributed.Client) -> None:
         self._client, self.threads = client, sum(client.nthreads().values())
 
-    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Wait for a worker to do it. If that one dies, Dask asks another."""
-        from distributed import KilledWorker
-
         try:
             # As bytes, which the scheduler passes on without loading them or our kernels.
             work = self._client.submit(_run, _release(), pickle.dumps((function, arguments)), pure=False)
             while not work.done():
                 self._wait_for(work)
             return pickle.loads(work.result())
-        except KilledWorker as error:
+        except distributed.KilledWorker as error:
             raise WorkersDied from error
         except Exception as error:
             if isinstance(error, CancelledError | OSError) or self._client.status != "running":
                 raise VisobjError(f"the Dask scheduler has gone{KEPT}") from error
             raise
 
-    def _wait_for(self, work: "Future") -> None:
+    def _wait_for(self, work: distributed.Future) -> None:
         try:
             work.exception(WORKERLESS)
         except TimeoutError:
@@ -61,8 +58,6 @@ def _release() -> str:
 
 def _run(release: str, task: bytes) -> bytes:
     """On a worker. One may join at any time, so each task asks: another release could give other keypoints."""
-    import cv2
-
     if _release() != release:
         raise VisobjError(f"a Dask worker has {PACKAGE} {_release()}, and this is {release}; install the same on all")
     cv2.setNumThreads(1)

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -13,7 +13,6 @@ from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 LANES = 16
 COMPILING = "Compiling the kernels for this processor. This happens once, and takes about half a minute."
@@ -26,24 +25,24 @@ _OPTIONS = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on first use, keep the result on disk, and run it without the GIL."""
     return _stored(function, nogil=True)
 
 
-def brief(function: Function) -> Function:
+def brief[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that keeps the GIL, since it usually ends sooner than a thread that gave it up would have it back."""
     return _stored(function, nogil=False)
 
 
-def _stored(function: Function, nogil: bool) -> Function:
+def _stored[Function: Callable[..., Any]](function: Function, nogil: bool) -> Function:
     try:
         return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
     except RuntimeError:  # no folder is writable, so each process compiles for itself
         return cast(Function, numba.njit(nogil=nogil, **_OPTIONS)(function))
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, and that makes no array.
 
     It is stored with them and needs no Python wrapper. Nor does it count references to the arrays that it is lent,

@@ -27,7 +27,7 @@ class Features:
     contours: Contours | None = None  # a query by keypoints does without
 
     @classmethod
-    def stored(cls, view: View, vector: bytes) -> "Features":
+    def stored(cls, view: View, vector: bytes) -> Features:
         """As a query, with each keypoint's own word as its only probe."""
         return cls(view, None, np.frombuffer(vector, np.int8), view.keypoints.words[:, None].copy())
 
@@ -35,7 +35,7 @@ class Features:
     def scene(self) -> Scene | None:
         return None if self.contours is None else Scene(self.view.size, self.contours, self.view.thumbnail)
 
-    def within(self, outline: Array) -> "Features":
+    def within(self, outline: Array) -> Features:
         """With only the keypoints in an outline, which is in working pixels."""
         keypoints = self.view.keypoints
         chosen = inside(outline, keypoints.regions[:, :2].copy())

@@ -3,7 +3,7 @@
 import numbers
 import threading
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, Any, Self
 
 from sqlite_utils import Database
 
@@ -27,9 +27,19 @@ from .store import configuration, files, listing
 from .store.database import Store
 from .sync import OnProgress, Sync
 from .thumbnails import Thumbnails
-
-if TYPE_CHECKING:
-    from .photos.decode import ImageLike
+lazy from . import check, editing
+lazy from .check import derive_again
+lazy from .drawing import MAX_ROWS, draw_sheet
+lazy from .editing import undo
+lazy from .enrolment import enroll
+lazy from .exports import export
+lazy from .photos.decode import ImageLike
+lazy from .queries.contains import contains
+lazy from .queries.find import find
+lazy from .rebuild import rebuild
+lazy from .store import photos
+lazy from .upkeep import relocate, remove
+lazy from .watch import Watcher
 
 
 class Index(Catalogue):
@@ -54,8 +64,6 @@ class Index(Catalogue):
                     if not configuration.generation(self._store):
                         configuration.start_generation(self._store, for_new_index)
             if self._store.meta("underived"):  # just migrated
-                from .check import derive_again
-
                 derive_again(self._parts)
             if preset or settings:
                 configuration.require(self._store, self.settings.changed(preset, settings))
@@ -100,10 +108,8 @@ class Index(Catalogue):
         workers: int | None = None,
         progress: OnProgress | None = None,
         stop: threading.Event | None = None,
-    ) -> Generator[Event, None, None]:
+    ) -> Generator[Event]:
         """Add folders and keep up with them, for as long as the events are consumed and `stop` is not set."""
-        from .watch import Watcher
-
         self._register(folders, exclude)
         paths = [roots.absolute(folder, files.folders(self._store)) for folder in folders]
         watcher = Watcher(self._parts, paths, workers, progress)
@@ -111,8 +117,6 @@ class Index(Catalogue):
 
     def remove(self, *paths: PathLike | Iterable[PathLike], missing: bool = False) -> Removal:
         """Forget files and folders and, with `missing`, the photos whose files are gone."""
-        from .upkeep import remove
-
         try:
             return remove(self._parts, roots.flattened(paths), missing)
         finally:
@@ -120,15 +124,11 @@ class Index(Catalogue):
 
     def relocate(self, old: PathLike, new: PathLike, *, progress: OnProgress | None = None) -> Report:
         """Follow a folder that now lies elsewhere, and scan it there."""
-        from .upkeep import relocate
-
         configuration.require(self._store, self.settings)
         return self._sync(relocate(self._parts, old, new), None, progress)
 
     def check(self, repair: bool = False) -> list[str]:
         """How derived data differs from a recomputation; with `repair`, how it still does after deriving it again."""
-        from . import check
-
         if repair:
             check.repair(self._parts)
         return check.check(self._parts)
@@ -142,26 +142,22 @@ class Index(Catalogue):
         progress: OnProgress | None = None,
     ) -> Report:
         """Extract and match again, with the stored settings or others. Photos and objects keep their ids."""
-        from .rebuild import rebuild
-
         with activity.publishing(self._parts.workspace, progress) as publish:
             report = rebuild(self._parts, self.settings.changed(preset, settings), workers, publish)
         self._sweep_thumbnails()
         self._store.checkpoint()
         return report
 
-    def contains(self, image: "ImageLike") -> Answer[Found]:
+    def contains(self, image: ImageLike) -> Answer[Found]:
         """The known objects in an image, the best supported first, and each copy of one. The image is not added.
 
         An image is a path, a file's bytes, a PIL image or an RGB array.
         """
-        from .queries.contains import contains
-
         return contains(self._parts, image)
 
     def find(
         self,
-        image: "ImageLike | int | None" = None,
+        image: ImageLike | int | None = None,
         box: Sequence[float] | None = None,
         limit: int | None = 20,
         method: str = "auto",
@@ -172,8 +168,6 @@ class Index(Catalogue):
         sort: str = "score",
     ) -> Answer[Hit]:
         """The places in photos that show an image, a box in it, or an object. `limit` counts photos; None is all."""
-        from .queries.find import find
-
         if isinstance(image, numbers.Integral):
             image, object = None, int(image)
         if (image is None) == (object is None) or (object is not None and (box is not None or mirror)):
@@ -190,11 +184,9 @@ class Index(Catalogue):
         return hits
 
     def enroll(
-        self, name: str, *images: "ImageLike | list[ImageLike]", box: Sequence[float] | None = None
+        self, name: str, *images: ImageLike | list[ImageLike], box: Sequence[float] | None = None
     ) -> VisualObject:
         """Teach a named object by examples, which are kept in the database. A known name gains the examples."""
-        from .enrolment import enroll
-
         examples = [image for one in images for image in (one if isinstance(one, list | tuple) else [one])]
         object_id = enroll(self._parts, name, examples, box)
         return listing.object_with(self._store, object_id)
@@ -221,8 +213,6 @@ class Index(Catalogue):
 
     def undo(self) -> Edit:
         """Take back the latest edit or enrolment, and return it."""
-        from .editing import undo
-
         with self._store.writing():
             undone = undo(self._parts)
         self._store.checkpoint()
@@ -230,8 +220,6 @@ class Index(Catalogue):
 
     def draw_sheet(self, path: PathLike, *objects: int | str) -> None:
         """Write a contact sheet: all the sightings of one object, or a row for each of several."""
-        from .drawing import MAX_ROWS, draw_sheet
-
         draw_sheet([self.sightings(object) for object in objects[:MAX_ROWS]], path)
 
     def export(
@@ -245,21 +233,15 @@ class Index(Catalogue):
         progress: OnProgress | None = None,
     ) -> Exported:
         """Write coco, csv or graphml to a file, or crops or html to a folder. `replace` replaces an earlier export."""
-        from .exports import export
-
         return export(self, self._store, format, out, kind, min_photos, replace, progress)
 
     def _edit(self, action: str, *arguments: Any) -> VisualObject:
-        from . import editing
-
         with self._store.writing():
             edited = listing.object_with(self._store, getattr(editing, action)(self._parts, *arguments))
         self._store.checkpoint()
         return edited
 
     def _sweep_thumbnails(self) -> None:
-        from .store import photos
-
         with self._store.reading():
             Thumbnails(self._parts.workspace).keep_only(photos.digests(self._store).values())
 

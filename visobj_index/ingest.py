@@ -66,7 +66,7 @@ class Ingest:
         self._workers, self._scheduler, self._guard = workers or cores(), scheduler, CrashGuard(parts.workspace)
         self._under_way: dict[bytes, Future[Features | Refusal]] = {}
 
-    def run(self, arrivals: Sequence[Arrival], record: Record) -> Generator[int, None, None]:
+    def run(self, arrivals: Sequence[Arrival], record: Record) -> Generator[int]:
         """Index files in the order given. Yields how many each transaction dealt with."""
         with ExitStack() as stack:
             stack.enter_context(announcing_compiles(self._compiling))

@@ -1,13 +1,10 @@
 """What an open index consists of."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from .store.database import Store
 from .workspace import Workspace
-
-if TYPE_CHECKING:
-    from .cache import Cache
+lazy from .cache import Cache
 
 
 class Parts:
@@ -15,8 +12,6 @@ class Parts:
         self.store, self.workspace = store, Workspace(store.path)
 
     @cached_property
-    def cache(self) -> "Cache":
-        """Loaded late, with the heavy libraries."""
-        from .cache import Cache
-
+    def cache(self) -> Cache:
+        """Made late, since it loads the heavy libraries."""
         return Cache(self.store, self.workspace)

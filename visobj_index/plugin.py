@@ -7,11 +7,12 @@ from typing import Any
 import click
 from sqlite_utils import hookimpl
 
+lazy from .cli import visobj
+lazy from .queries.sql import Functions
+
 
 @hookimpl
 def register_commands(cli: click.Group) -> None:
-    from .cli import visobj
-
     cli.add_command(visobj)
 
 
@@ -21,8 +22,6 @@ def prepare_connection(conn: sqlite3.Connection) -> None:
 
     @cache
     def functions() -> Any:
-        from .queries.sql import Functions
-
         return Functions(conn)
 
     def answer(*arguments: Any) -> str | None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 Polygon = list[list[float]]
-Row = TypeVar("Row")
+type Points = NDArray[Any]  # a dataclass evaluates its annotations, and this keeps it from loading numpy
 KINDS = ("object", "part", "group", "overlay")
 EXPORTS = ("coco", "csv", "graphml", "crops", "html")
 
@@ -119,8 +118,8 @@ class Fragment:
 
     polygon_a: Polygon
     polygon_b: Polygon
-    points_a: "NDArray[Any]"
-    points_b: "NDArray[Any]"
+    points_a: Points
+    points_b: Points
     score: float
 
 
@@ -218,7 +217,7 @@ class Hit:
     mirrored: bool = False
 
 
-class Page(list[Row]):
+class Page[Row](list[Row]):
     """A list that also says how many rows there are in all, before any limit and offset."""
 
     def __init__(self, rows: Iterable[Row] = (), total: int = 0) -> None:
@@ -226,7 +225,7 @@ class Page(list[Row]):
         self.total = total
 
 
-class Answer(list[Row]):
+class Answer[Row](list[Row]):
     """A list that also says whether finding nothing means anything."""
 
     def __init__(self, rows: Iterable[Row], too_little_texture: bool) -> None:

@@ -71,7 +71,7 @@ class Settings:
                 kind = "a whole number" if whole else "a number"
                 raise VisobjError(f"{name} must be {kind} from {low} to {high}, not {value!r}")
 
-    def changed(self, preset: str | None = None, changes: Mapping[str, Any] | None = None) -> "Settings":
+    def changed(self, preset: str | None = None, changes: Mapping[str, Any] | None = None) -> Settings:
         """These settings, or a preset's if one is named, with some values replaced."""
         if preset is not None and preset not in PRESETS:
             raise VisobjError(f"there is no preset {preset!r}; choose {' or '.join(PRESETS)}")
@@ -80,7 +80,7 @@ class Settings:
                 raise VisobjError(f"there is no setting {name!r}; the settings are {', '.join(asdict(self))}")
         return replace(PRESETS[preset] if preset else self, **(changes or {}))
 
-    def for_queries(self, method: str = "auto") -> "Settings":
+    def for_queries(self, method: str = "auto") -> Settings:
         """A query matches few photos, so it can afford both matchers whatever ingest uses."""
         if method not in METHODS:
             raise VisobjError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")

@@ -11,6 +11,9 @@ from .scan import Arrival, Differences
 from .settings import Settings
 from .store import files, untraced
 from .store.files import File
+lazy from .ingest import Ingest
+lazy from .objects.update import evidence_of, update_objects, update_witnesses
+lazy from .tracing import trace_examples, trace_photos
 
 TRACING = "Tracing the contours of what was indexed without them. This happens once."
 OnProgress = Callable[[Progress], None]
@@ -55,8 +58,6 @@ class Sync:
             return
         self._total = max(self._total, self._done + len(arrivals))
         self._tell()
-        from .ingest import Ingest
-
         ingest = Ingest(self._parts, self._settings, self._workers, self._scheduler, self._tell)
         with closing(ingest.run(arrivals, self._record)) as batches:
             for count in batches:
@@ -67,8 +68,6 @@ class Sync:
         """Give contours to what an earlier release indexed."""
         lacking = [one for one in untraced.photos(self._store) if _is_at_hand(one.path, one.stamp)]
         if lacking or untraced.example_ids(self._store):
-            from .tracing import trace_examples, trace_photos
-
             self._total = self._done + len(lacking)
             self._tell(TRACING)
             trace_examples(self._store, self._settings)
@@ -120,8 +119,6 @@ class Sync:
     def _settle(self, photos: set[int]) -> None:
         changed = files.settle_presence(self._store, photos)
         if changed:
-            from .objects.update import evidence_of, update_objects, update_witnesses
-
             update = update_objects if self.forming_objects else update_witnesses
             update(evidence_of(self._parts, self._settings), changed)
 

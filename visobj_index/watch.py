@@ -42,7 +42,7 @@ class Watcher:
         self._relocations = len(files.relocations(self._store))
         self._done, self._scan_seconds, self._told = 0, 0.0, Progress(0, 0)
 
-    def run(self, poll: bool, stop: threading.Event) -> Generator[Event, None, None]:
+    def run(self, poll: bool, stop: threading.Event) -> Generator[Event]:
         workspace = self._parts.workspace
         with (
             closing(Hints(os.fsencode(workspace.path), poll)) as hints,

@@ -9,18 +9,17 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 from threadpoolctl import ThreadpoolController
 
 TURN = 0.001  # seconds
-Item = TypeVar("Item")
 Task = tuple[Callable[[], Any], Future[Any]]
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @contextmanager
@@ -49,10 +48,10 @@ class Lanes:
         self._urgent: deque[Task] = deque()
         self._patient: deque[Task] = deque()
 
-    def soon(self, function: Callable[..., Item], *arguments: Any) -> Future[Item]:
+    def soon[Item](self, function: Callable[..., Item], *arguments: Any) -> Future[Item]:
         return self._queue(self._urgent, partial(function, *arguments))
 
-    def when_idle(self, function: Callable[..., Item], *arguments: Any) -> Future[Item]:
+    def when_idle[Item](self, function: Callable[..., Item], *arguments: Any) -> Future[Item]:
         return self._queue(self._patient, partial(function, *arguments))
 
     @contextmanager
@@ -64,7 +63,7 @@ class Lanes:
         finally:
             over.set()
 
-    def _queue(self, lane: deque[Task], call: Callable[[], Item]) -> Future[Item]:
+    def _queue[Item](self, lane: deque[Task], call: Callable[[], Item]) -> Future[Item]:
         lane.append((call, future := Future[Item]()))
         self._executor.submit(self._run_next)
         return future
@@ -112,7 +111,7 @@ def return_freed_memory() -> None:
         trim(ctypes.c_size_t(0))
 
 
-def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
+def ahead[Item](items: Iterable[Item], count: int) -> Iterator[Item]:
     """The same items, each drawn `count` places before it is yielded. Drawing one starts its work."""
     window: deque[Item] = deque()
     for item in items:

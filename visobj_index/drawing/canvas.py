@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from PIL import ExifTags, Image, ImageDraw, ImageFont
 
@@ -20,10 +19,8 @@ COLOURS = ((255, 214, 10), (64, 224, 255), (255, 105, 180), (130, 255, 110), (25
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 FONTS = ("DejaVuSans.ttf", "Arial Unicode.ttf", "segoeui.ttf")  # of Linux, macOS and Windows; Pillow's own is ASCII
 
-Item = TypeVar("Item")
 
-
-def evenly(items: Sequence[Item], count: int) -> Sequence[Item]:
+def evenly[Item](items: Sequence[Item], count: int) -> Sequence[Item]:
     return items if len(items) <= count else [items[n * len(items) // count] for n in range(count)]
 
 

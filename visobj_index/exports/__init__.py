@@ -12,6 +12,7 @@ from ..sync import OnProgress
 from . import coco, table
 from .selection import select
 from .targets import new_file, new_folder
+lazy from . import crops, graphml, report
 
 
 def export(
@@ -27,8 +28,6 @@ def export(
     if form not in EXPORTS:
         raise VisobjError(f"there is no format {form!r}; the formats are {', '.join(EXPORTS)}")
     if form == "graphml":
-        from . import graphml
-
         if kind not in ("object", None) or min_photos:
             raise VisobjError("graphml holds the whole graph, so it takes no kind and no least number of photos")
         with new_file(out, graphml.MARK, replace) as file:
@@ -39,7 +38,5 @@ def export(
             return write(select(index, kind, min_photos), file)
     if not isinstance(out, str | os.PathLike):
         raise VisobjError(f"{form} is a folder of files, so it needs a folder's name")
-    from . import crops, report
-
     with new_folder(out, replace) as folder:
         return (crops if form == "crops" else report).write(select(index, kind, min_photos), folder, progress)

@@ -35,7 +35,7 @@ def cut(chosen: Selection, cuts: Iterable[Cut], progress: OnProgress | None) -> 
         def start(photo_id: int) -> Future[str | None] | str:
             try:
                 return threads.submit(_cut_from, chosen.index.original(photo_id), by_photo[photo_id])
-            except (UnreadableImage, UnknownPhoto):
+            except UnreadableImage, UnknownPhoto:
                 return "it is offline, or has changed since it was indexed"
 
         for done, (photo_id, work) in enumerate(ahead(((one, start(one)) for one in by_photo), 2 * cores()), 1):

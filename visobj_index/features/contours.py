@@ -43,7 +43,7 @@ class Contours:
         """How far the signal on one side of each vector is from that on the other."""
         return np.linalg.norm(self.features[:, LEFT].astype(float) - self.features[:, RIGHT], axis=1)
 
-    def where(self, chosen: Array | slice) -> "Contours":
+    def where(self, chosen: Array | slice) -> Contours:
         return Contours(self.size, self.ends[chosen], self.features[chosen])
 
     def to_bytes(self) -> bytes:
@@ -52,7 +52,7 @@ class Contours:
         return np.array(self.size, "<u2").tobytes() + self.features.tobytes() + ends.tobytes()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Contours":
+    def from_bytes(cls, data: bytes) -> Contours:
         count, raw = (len(data) - 4) // PART_BYTES, bytearray(data) + b"\0"
         packed = np.ndarray((count, 2), "<u4", raw, 4 + count * LOCAL, (2 * END_BYTES, END_BYTES))
         ends = np.empty((count, 2, 2), np.float32)

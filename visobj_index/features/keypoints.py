@@ -41,7 +41,7 @@ class Keypoints:
         """(n, 6): x, y and the frame a, b, c, d."""
         return _unpack(self.shapes)
 
-    def where(self, chosen: Array) -> "Keypoints":
+    def where(self, chosen: Array) -> Keypoints:
         return Keypoints(
             self.size, self.shapes[chosen], np.ascontiguousarray(self.codes[:, chosen]), self.words[chosen]
         )
@@ -57,7 +57,7 @@ class Keypoints:
         )
 
     @classmethod
-    def from_bytes(cls, size: tuple[int, int], data: bytes) -> "Keypoints":
+    def from_bytes(cls, size: tuple[int, int], data: bytes) -> Keypoints:
         count = int.from_bytes(data[:4], "little")
         codes = np.frombuffer(bytearray(data[4 : 4 + CODE_BYTES * count]), "<u8").reshape(2, count)
         shapes, words = unpack(data[4 + CODE_BYTES * count :], SHAPE, "<u4")

@@ -57,7 +57,7 @@ class Model(NamedTuple):
     firmness: Array  # (levels,)
     squareness: Array  # (levels,)
 
-    def colour_blind(self) -> "Model":
+    def colour_blind(self) -> Model:
         asked, seed_parts = self.asked.copy(), self.seed_parts.copy()
         asked[:, WEIGHT, CHROMAS] = seed_parts[:, WEIGHT, CHROMAS] = 0
         return self._replace(asked=asked, seed_parts=seed_parts)
@@ -67,7 +67,7 @@ class Model(NamedTuple):
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Model":
+    def from_bytes(cls, data: bytes) -> Model:
         return cls(*np.load(io.BytesIO(data)).values())
 
 

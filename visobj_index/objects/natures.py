@@ -155,4 +155,4 @@ def _surroundings_agree(a: View, b: View, outline: Array) -> bool:
     one, other = (cv2.resize(view.colours, (COARSE, COARSE), interpolation=cv2.INTER_AREA) / 255 for view in (a, b))
     samples = (np.indices((COARSE, COARSE))[::-1].reshape(2, -1).T + 0.5) / COARSE * a.keypoints.size
     around = ~inside(outline, np.ascontiguousarray(samples, np.float32))
-    return around.mean() < AROUND or bool(np.median(abs(one - other).max(axis=2).ravel()[around]) < SAME_SURROUNDINGS)
+    return bool(around.mean() < AROUND or np.median(abs(one - other).max(axis=2).ravel()[around]) < SAME_SURROUNDINGS)

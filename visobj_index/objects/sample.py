@@ -27,7 +27,7 @@ class Traits(NamedTuple):
     mistakable: bool = False  # it bears a mark that other things bear too
 
     @classmethod
-    def of(cls, evidence: Evidence, group: int | None) -> "Traits":
+    def of(cls, evidence: Evidence, group: int | None) -> Traits:
         text = evidence.identity(group).traits if group else None
         return cls(*json.loads(text)) if text else cls()
 

@@ -5,7 +5,7 @@ such links hangs on its anchor, the one that it matches best. It is then a leaf,
 """
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import batched
 
 from ..settings import Settings
 from ..store import ties
@@ -54,8 +54,7 @@ def settle_ties(evidence: Evidence) -> None:
 
 
 def _chunks(prototypes: set[int]) -> Iterable[list[int]]:
-    rest = iter(sorted(prototypes))
-    return iter(lambda: list(islice(rest, CHUNK)), [])
+    return map(list, batched(sorted(prototypes), CHUNK, strict=False))
 
 
 class _Links:

@@ -12,7 +12,7 @@ Corners = tuple[int, int, int, int]  # left, top, right, bottom
 def as_box(values: Sequence[float | str]) -> Box:
     try:
         x, y, width, height = map(float, values)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise VisobjError("a box is four numbers: x, y, width and height") from None
     if not (width > 0 and height > 0 and math.isfinite(x + y + width + height)):
         raise VisobjError("a box needs a finite place, and a width and a height above 0")

@@ -161,7 +161,7 @@ def _exif(image: Image.Image) -> dict[int, Any]:
     try:
         exif = image.getexif()
         return {**exif.get_ifd(ExifTags.IFD.Exif), **exif}
-    except (SyntaxError, OSError, ValueError):  # damaged notes are no reason to refuse a good picture
+    except SyntaxError, OSError, ValueError:  # damaged notes are no reason to refuse a good picture
         return {}
 
 
@@ -169,5 +169,5 @@ def _taken_at(exif: dict[int, Any]) -> str | None:
     try:
         text = exif.get(ExifTags.Base.DateTimeOriginal) or exif[ExifTags.Base.DateTime]
         return datetime.strptime(text[:19], "%Y:%m:%d %H:%M:%S").isoformat()
-    except (KeyError, TypeError, ValueError):  # absent, or zeros from a camera whose clock was never set
+    except KeyError, TypeError, ValueError:  # absent, or zeros from a camera whose clock was never set
         return None

@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from typing import IO
 
 from PIL import ExifTags, Image, UnidentifiedImageError
+lazy import rawpy
+lazy from pillow_heif import HeifImageFile
 
 from ..errors import MissingExtra, UnreadableImage
 from .formats import has_extra, is_raw
@@ -88,8 +90,6 @@ def _by_content(file: IO[bytes]) -> Image.Image:
             raise UnreadableImage("not an image in a known format") from None
     if not has_extra("heic"):
         raise MissingExtra("heic")
-    from pillow_heif import HeifImageFile
-
     file.seek(0)
     return HeifImageFile(file)
 
@@ -98,8 +98,6 @@ def _raw_preview(file: IO[bytes]) -> tuple[Image.Image, tuple[int, int]]:
     """The JPEG that the camera put in a RAW file or, where it is absent or small, a quick development."""
     if not has_extra("raw"):
         raise MissingExtra("raw")
-    import rawpy
-
     try:
         with rawpy.imread(file) as raw:
             size, flip = (raw.sizes.width, raw.sizes.height), raw.sizes.flip
@@ -108,7 +106,7 @@ def _raw_preview(file: IO[bytes]) -> tuple[Image.Image, tuple[int, int]]:
                 preview = raw.extract_thumb()
                 if preview.format == rawpy.ThumbFormat.JPEG:
                     image = Image.open(io.BytesIO(preview.data), formats=["JPEG"])
-            except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+            except rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError:
                 pass
             if image is None or max(image.size) < 1000:
                 image = Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0))

@@ -58,7 +58,7 @@ def look_at(root: bytes, name: bytes, listing: Listing) -> None:
     """Add one path, if it is a regular file. Reading a pipe would never end."""
     try:
         status = os.stat(root + name)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return
     except OSError as error:
         listing.unreachable[name] = error.strerror or "cannot be read"

@@ -7,7 +7,7 @@ eight are crossed into one, and a query reads only the cells nearest to its own 
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import batched, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -48,8 +48,7 @@ class Table(NamedTuple):
 
 
 def make_table(photos: Iterable[tuple[int, Contours]]) -> Table:
-    rest = iter(photos)
-    some = chain([_filed([])], map(_filed, iter(lambda: list(islice(rest, AT_ONCE)), [])))
+    some = chain([_filed([])], map(_filed, batched(photos, AT_ONCE, strict=False)))
     photo_ids, spans, counts, columns = [np.concatenate(pieces, axis=-1) for pieces in zip(*some)]
     slots, cells = np.repeat(np.arange(len(counts), dtype=np.uint16), counts), cells_of(columns.T)
     order, starts = np.argsort(cells, kind="stable"), np.r_[0, np.bincount(cells, minlength=CELLS).cumsum()]
@@ -58,7 +57,7 @@ def make_table(photos: Iterable[tuple[int, Contours]]) -> Table:
     return Table(photo_ids, spans, starts.astype(np.int32), slots[order], columns)
 
 
-def _filed(photos: list[tuple[int, Contours]]) -> tuple[Array, Array, Array, Array]:
+def _filed(photos: Sequence[tuple[int, Contours]]) -> tuple[Array, Array, Array, Array]:
     """Their ids, spans and numbers of parts, and the columns of those parts."""
     filed = [one.where(slice(FILED)) for _, one in photos]
     rows = [(photo_id, max(one.size), len(parts)) for (photo_id, one), parts in zip(photos, filed)]

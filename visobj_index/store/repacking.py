@@ -2,6 +2,11 @@
 
 import sqlite3
 
+lazy import numpy as np
+
+lazy from ..features.keypoints import CODE_BYTES, SHAPE, Keypoints
+lazy from .fragments import pairs_bytes
+
 
 def register(connection: sqlite3.Connection) -> None:
     connection.create_function("visobj_packed_keypoints", 1, _keypoints)
@@ -10,10 +15,6 @@ def register(connection: sqlite3.Connection) -> None:
 
 def _keypoints(data: bytes) -> bytes:
     """They were all the codes, then the shapes, then three bytes of each word."""
-    import numpy as np
-
-    from ..features.keypoints import CODE_BYTES, SHAPE, Keypoints
-
     count = len(data) // (CODE_BYTES + SHAPE.itemsize + 3)
     codes, shapes = np.frombuffer(data, "<u8", 2 * count), np.frombuffer(data, SHAPE, count, count * CODE_BYTES)
     words = np.frombuffer(data[len(data) - 3 * count :], np.uint8).reshape(count, 3) @ (1, 1 << 8, 1 << 16)
@@ -21,8 +22,4 @@ def _keypoints(data: bytes) -> bytes:
 
 
 def _inliers(data: bytes) -> bytes:
-    import numpy as np
-
-    from .fragments import pairs_bytes
-
     return pairs_bytes(np.frombuffer(data, "<u2").reshape(-1, 2))

@@ -70,7 +70,7 @@ class Asked:
         try:
             if isinstance(fields := json.loads(self.body or "{}"), dict):
                 return fields
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
         raise VisobjError("the body must be a JSON object")
 
@@ -80,6 +80,6 @@ def as_point(name: str, values: Sequence[Any]) -> tuple[float, float]:
         x, y = map(float, values)
         if math.hypot(x, y) < LARGEST:
             return x, y
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise VisobjError(f"{name} is two numbers: x, y")

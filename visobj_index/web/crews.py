@@ -3,11 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
 
 from ..index import Index
 
-Result = TypeVar("Result")
 PARTING_SECONDS = 1  # a thread that is still busy then is not waited for
 
 
@@ -19,7 +17,7 @@ class Crew:
         for thread in self._threads:
             self._free.put_nowait(thread)
 
-    async def run(self, job: Callable[[Index], Result]) -> Result:
+    async def run[Result](self, job: Callable[[Index], Result]) -> Result:
         thread = await self._free.get()
         try:
             return await asyncio.wrap_future(thread.submit(lambda: job(self._index_of(thread))))

@@ -13,7 +13,11 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
+lazy import uvicorn
+
 from ..errors import VisobjError
+lazy from .app import create_app
+lazy from .guard import Guard
 
 DEFAULT_PORT = 8470
 SPARE_PORTS = 20  # tried after the default, so that several galleries can run
@@ -58,11 +62,6 @@ def _bind(host: str, ports: range | list[int]) -> socket.socket:
 
 def serve(database: str, listener: Listener) -> None:
     """Until Ctrl-C or SIGTERM, which is raised again once the server has stopped."""
-    import uvicorn
-
-    from .app import create_app
-    from .guard import Guard
-
     config = uvicorn.Config(
         Guard(create_app(database), [listener.name], listener.token, listener.port),
         lifespan="on",

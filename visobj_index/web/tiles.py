@@ -1,7 +1,7 @@
 """The crops that pages show."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..index import Index
 from ..outlines import Frame, around
@@ -9,7 +9,6 @@ from ..results import Hit, Photo, Polygon, Sighting, VisualObject
 
 SIZE = 320  # px
 MARGIN = 0.1  # of the outline, on each side
-Seen = TypeVar("Seen", Sighting, Hit)
 
 
 class Tile(NamedTuple):
@@ -27,7 +26,7 @@ def tile_of(photo: Photo, polygon: Polygon | None, size: int = SIZE, margin: flo
     return Tile(image_of(photo.photo_id, size, frame), frame, polygon)
 
 
-def with_tiles(index: Index, rows: Sequence[Seen]) -> list[tuple[Seen, Tile]]:
+def with_tiles[Seen: (Sighting, Hit)](index: Index, rows: Sequence[Seen]) -> list[tuple[Seen, Tile]]:
     photos = index.photos_by_id({row.photo_id for row in rows})
     return [(row, tile_of(photos[row.photo_id], row.polygon)) for row in rows]
 

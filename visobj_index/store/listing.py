@@ -14,6 +14,14 @@ from .database import CHOSEN, Store, among
 
 _HUGE = 2**62  # SQLite takes no more than 64 bits
 _OBJECTS = f"select {', '.join(VisualObject.__annotations__)} from visobj_all_objects"
+_UNDATED = f"{_OBJECTS} where object_id {CHOSEN}".replace("first_seen, last_seen", "null, null")
+# The view takes a pass for each date, and this takes one for both.
+_DATED = (
+    f"with chosen as (select object_id from visobj_identities where object_id {CHOSEN}), dates as materialized ("
+    "select object_id, min(taken_at) as earliest, max(taken_at) as latest from visobj_places"
+    " join visobj_photos using (photo_id) where object_id in chosen and status = 'indexed' group by 1)"
+    f" {_OBJECTS} left join dates using (object_id) where object_id in chosen"
+).replace("first_seen, last_seen", "earliest, latest")
 PATH = "cast(folders.raw_path || files.raw_name as blob)"
 _RESTING = (
     "select count(distinct fragment_id) from visobj_contents cross join visobj_regions using (photo_id)"
@@ -60,8 +68,8 @@ def object_ids(
 
 def objects_with(store: Store, chosen: Sequence[int], dated: bool = True) -> list[VisualObject]:
     """In that order. The dates take a pass over all their sightings."""
-    sql = _OBJECTS if dated else _OBJECTS.replace("first_seen, last_seen", "null, null")
-    found = {row[0]: object_from(row) for row in store.run(f"{sql} where object_id {CHOSEN}", among(chosen))}
+    rows = store.run(_DATED if dated else _UNDATED, among(chosen))
+    found = {row[0]: object_from(row) for row in rows}
     return [found[object_id] for object_id in chosen if object_id in found]
 
 

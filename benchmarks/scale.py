@@ -3,7 +3,7 @@
     python benchmarks/scale.py FOLDER [--photos 50000]
 
 It generates two collections in FOLDER (see collection.py), of 1,000 photos and of that many, and indexes each with one
-`visobj add`. Linux only. 50,000 photos take 11 GB and most of an hour.
+`visobj add`. Linux only. 50,000 photos take 11 GB and about an hour.
 """
 
 import os

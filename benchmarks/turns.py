@@ -1,10 +1,10 @@
 """Runs of `visobj add` that take turns, so that a shared machine which slows down slows them all alike. Linux only."""
 
 import os
-import select
 import signal
 import sqlite3
 import subprocess
+import threading
 import time
 from contextlib import suppress
 from functools import partial
@@ -18,7 +18,7 @@ class Add:
     """One command for each database, side by side, each on its own cores. They run only during their turns."""
 
     def __init__(self, folder, cores_by_db):
-        self.folder, self.cores_by_db, self.processes = folder, cores_by_db, []
+        self.folder, self.cores_by_db, self.processes, self.waiters = folder, cores_by_db, [], []
         self.before, self.done, self.seconds = self.photos(), 0, 0
 
     def photos(self):
@@ -36,27 +36,23 @@ class Add:
         start = time.perf_counter()
         self.processes = self.processes or [self.start(db, cores) for db, cores in self.cores_by_db.items()]
         self.send(signal.SIGCONT)
-        for process in self.processes:
-            wait_for(process, start + TURN)
+        for waiter in self.waiters:
+            waiter.join(max(0, start + TURN - time.perf_counter()))
         self.done = self.photos() - self.before  # a stopped process might hold the lock that this needs
         self.send(signal.SIGSTOP)
         self.seconds += time.perf_counter() - start
 
     def start(self, db, cores):
         confine = partial(os.sched_setaffinity, 0, cores)
-        return subprocess.Popen([VISOBJ, "add", db, self.folder], stderr=subprocess.DEVNULL, preexec_fn=confine)
+        process = subprocess.Popen([VISOBJ, "add", db, self.folder], stderr=subprocess.DEVNULL, preexec_fn=confine)
+        # A wait with a timeout may poll, which takes its time from an add that uses every core and from no other.
+        self.waiters.append(waiter := threading.Thread(target=process.wait, daemon=True))
+        waiter.start()
+        return process
 
     def send(self, number):
         for process in self.processes:
             process.send_signal(number)
-
-
-def wait_for(process, deadline):
-    """Without polling, which would take its time from an add that uses every core and from no other."""
-    if process.poll() is None:
-        handle = os.pidfd_open(process.pid)
-        select.select([handle], [], [], max(0, deadline - time.perf_counter()))
-        os.close(handle)
 
 
 def in_turns(*adds, progress=lambda add: add.done):

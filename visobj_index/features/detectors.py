@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..compiled import Array, brief, helper, kernel, lowest_bit
-from .pyramid import BASE_SIGMA, LEVELS, STEPS, Pyramid, blur_radius, level_sigma, octave
+from .pyramid import BASE_SIGMA, LEVELS, SLACK, STEPS, Pyramid, blur_radius, level_sigma, octave
 
 WEAKEST = 0.006  # as a contrast from 0 to 1: below this, peaks are sensor and JPEG noise
 HARRIS_ALPHA = 0.04
@@ -29,7 +29,8 @@ def harris_peaks(pyramid: Pyramid) -> Array:
     return np.concatenate([np.empty((0, 4), np.float32), *found])
 
 
-def _cornerness(levels: Array) -> Array:
+def _cornerness(padded: Array) -> Array:
+    levels = padded[:, :, :-SLACK]
     cornerness = np.zeros((levels.shape[1], LEVELS, levels.shape[2]), np.float32)
     for level in range(1, LEVELS - 1):
         # The level below supplies the derivatives: their scale is 0.8 of the scale of integration.
@@ -89,7 +90,7 @@ def _peaks_in(levels: Array, cornerness: Array, zoom: int, found: Array) -> int:
     The strength peaks over position, and the selector over scale. Both are indexed by row, level and column, and the
     selector is worked out just ahead of the search, so that it never leaves the cache.
     """
-    height, width = levels.shape[1:]
+    height, width = levels.shape[1], levels.shape[2] - SLACK
     selector, corners = np.zeros((RING, LEVELS, width + 16), np.float32), len(cornerness) > 0
     strength, rows = (cornerness, -1) if corners else (selector, RING - 1)
     eights, count = np.zeros(width // 8 + 1, np.uint64), 0
@@ -123,7 +124,7 @@ def _hessian_row(levels: Array, level: int, y: int, laplacian: bool, out: Array)
     """The scale-normalised absolute determinant, or trace."""
     f = np.float32
     norm, above, row, below = _NORMS[level], levels[level, y - 1], levels[level, y], levels[level, y + 1]
-    for x in range(len(row) - 2):
+    for x in range(len(row) - SLACK - 2):
         xx = row[x] + row[x + 2] - f(2) * row[x + 1]
         yy = above[x + 1] + below[x + 1] - f(2) * row[x + 1]
         xy = f(0.25) * (above[x] + below[x + 2] - above[x + 2] - below[x])

@@ -16,6 +16,7 @@ BASE_SIGMA = 1.6
 CAMERA_SIGMA = 0.5  # the blur that a sharp photo already has
 SMALLEST_SIDE = 16
 TAPS = 7  # to each side, in the widest blur
+SLACK = 16  # px after each row. Rows of 1,024 would all fall in one set of the cache, which holds about eight
 _kept = threading.local()
 
 
@@ -28,9 +29,9 @@ class Pyramid(NamedTuple):
 
 @brief
 def octave(pyramid: Pyramid, number: int) -> Array:
-    """A view of shape (LEVELS, height, width)."""
-    start, width, height = pyramid.octaves[number, 0], pyramid.octaves[number, 1], pyramid.octaves[number, 2]
-    return pyramid.pixels[start : start + LEVELS * width * height].reshape(LEVELS, height, width)
+    """A view of shape (LEVELS, height, width + SLACK). The slack holds anything."""
+    start, stride, height = pyramid.octaves[number, 0], pyramid.octaves[number, 1] + SLACK, pyramid.octaves[number, 2]
+    return pyramid.pixels[start : start + LEVELS * stride * height].reshape(LEVELS, height, stride)
 
 
 def level_sigma(level: float) -> float:
@@ -62,7 +63,7 @@ def build_pyramid(grey: Array) -> Pyramid:
     octaves, total = [], 0
     while min(width, height) >= SMALLEST_SIDE:
         octaves.append((total, width, height))
-        total += LEVELS * width * height
+        total += LEVELS * (width + SLACK) * height
         width, height = (width + 1) // 2, (height + 1) // 2
     if not hasattr(_kept, "pixels") or len(_kept.pixels) < total:
         _kept.pixels = aligned(total + total // 16, np.float32)
@@ -76,7 +77,7 @@ def _fill(pyramid: Pyramid, grey: Array) -> None:
     levels = np.empty((0, 0, 0), np.float32)
     for number in range(len(pyramid.octaves)):
         larger, levels = levels, octave(pyramid, number)
-        height, width = levels.shape[1:]
+        height, width = levels.shape[1], levels.shape[2] - SLACK
         for y in range(height):
             if number:
                 for x in range(width):
@@ -91,7 +92,7 @@ def _fill(pyramid: Pyramid, grey: Array) -> None:
 @kernel
 def _blur(image: Array, taps: Array, out: Array) -> None:
     """Down and then across, a row at a time. The number of taps is fixed, so that their loops unroll."""
-    height, width = image.shape
+    height, width = image.shape[0], image.shape[1] - SLACK
     line = np.empty(width + 2 * TAPS, np.float32)
     for y in range(height):
         for x in range(width):
@@ -132,18 +133,18 @@ def sample_patch(pyramid: Pyramid, region: Array, sigma: float, grid: Array, pat
     step = max(0, int(STEPS * math.log2(sigma / BASE_SIGMA) + 0.5))
     octave = min(step // STEPS, len(pyramid.octaves) - 1)
     width, height = pyramid.octaves[octave, 1], pyramid.octaves[octave, 2]
-    start = pyramid.octaves[octave, 0] + min(step - octave * STEPS, LEVELS - 1) * width * height
+    start = pyramid.octaves[octave, 0] + min(step - octave * STEPS, LEVELS - 1) * (width + SLACK) * height
     shrink, zero = np.float32(0.5**octave), np.float32(0)
     x, y = region[0] * shrink, region[1] * shrink
     a, b, c, d = region[2] * shrink, region[3] * shrink, region[4] * shrink, region[5] * shrink
-    right, bottom, stride = np.float32(width - 1.01), np.float32(height - 1.01), np.float32(width)
+    right, bottom, stride = np.float32(width - 1.01), np.float32(height - 1.01), np.float32(width + SLACK)
     # Three loops, so that all but the bare loads vectorise.
     for i in range(len(patch)):
         px = min(max(x + a * grid[0, i] + b * grid[1, i], zero), right)
         py = min(max(y + c * grid[0, i] + d * grid[1, i], zero), bottom)
         column, row = np.floor(px), np.floor(py)
         scratch[0, i], scratch[1, i], scratch[2, i] = row * stride + column, px - column, py - row
-    pixels, one, down = pyramid.pixels[start:], np.uint64(1), np.uint64(width)
+    pixels, one, down = pyramid.pixels[start:], np.uint64(1), np.uint64(width + SLACK)
     for i in range(len(patch)):
         at = np.uint64(np.uint32(scratch[0, i]))
         scratch[3, 2 * i], scratch[3, 2 * i + 1] = pixels[at], pixels[at + one]

@@ -1,10 +1,14 @@
 """Lowe's SIFT descriptor of a normalised region, with the square root of Arandjelović and Zisserman."""
 
 import math
+from typing import Any
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
-from ..compiled import Array, helper, kernel
+from ..compiled import Array, helper, kernel, vector_at
 from .pyramid import Pyramid, patch_grid, patch_window, polar_gradients, sample_patch
 
 SIDE = 22  # 20 gradients across
@@ -30,15 +34,18 @@ def describe(pyramid: Pyramid, regions: Array) -> Array:
         sigma = math.sqrt(regions[i, 2] * regions[i, 5] - regions[i, 3] * regions[i, 4])
         sample_patch(pyramid, regions[i], BLUR * sigma, GRID, patch, scratch)
         polar_gradients(patch, SIDE, WINDOW, BINS, scratch)
-        _pool_rows(scratch, binned, columns)
-        _pool_columns(columns, descriptors[i])
+        _bin(scratch, binned)
+        for x in range(1, SIDE - 1):
+            _pool(binned, x * BINS, SIDE * BINS, columns, x * BINS, SIDE * BINS)
+        for row in range(CELLS):
+            _pool(columns, row * SIDE * BINS, BINS, descriptors, i * LENGTH + row * CELLS * BINS, BINS)
         _take_root(descriptors[i])
     return descriptors
 
 
 @helper
-def _pool_rows(gradients: Array, binned: Array, columns: Array) -> None:
-    """Sum the gradients down the patch: a histogram of directions for each column of each row of cells."""
+def _bin(gradients: Array, binned: Array) -> None:
+    """A histogram of directions for each sample: its gradient, shared between the two nearest."""
     for y in range(1, SIDE - 1):
         for k in range(SIDE * BINS):
             binned[y, k] = 0
@@ -48,25 +55,29 @@ def _pool_rows(gradients: Array, binned: Array, columns: Array) -> None:
             share = length * (direction - np.float32(whole))
             binned[y, x * BINS + (whole & (BINS - 1))] = length - share
             binned[y, x * BINS + ((whole + 1) & (BINS - 1))] = share
-    for k in range(SIDE * BINS):
-        for cell in range(CELLS):
-            total = np.float32(0)
-            for y in range(1, SIDE - 1):
-                if POOLING[cell, y] > 0:
-                    total += POOLING[cell, y] * binned[y, k]
-            columns[cell, k] = total
 
 
-@helper
-def _pool_columns(columns: Array, descriptor: Array) -> None:
-    for row in range(CELLS):
-        for cell in range(CELLS):
-            for k in range(BINS):
-                total = np.float32(0)
-                for x in range(1, SIDE - 1):
-                    if POOLING[cell, x] > 0:
-                        total += POOLING[cell, x] * columns[row, x * BINS + k]
-                descriptor[(row * CELLS + cell) * BINS + k] = total
+@intrinsic
+def _pool(_context: Any, histograms: Any, first: Any, step: Any, out: Any, at: Any, out_step: Any) -> Any:
+    """Share a row or column of histograms out among the cells. A loop as short as a histogram is never vectorised."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        histogram, flags = ir.VectorType(ir.FloatType(), BINS), ["contract"]
+
+        def address(array: int, n: int) -> Any:
+            data = context.make_array(signature.args[array])(context, builder, arguments[array]).data
+            start, stride = arguments[array + 1 : array + 3]
+            return vector_at(builder, data, builder.add(start, builder.mul(stride, stride.type(n))), histogram)
+
+        inner = {n: builder.load(address(0, n), align=4) for n in range(1, SIDE - 1)}
+        for cell, shares in enumerate(POOLING.tolist()):
+            total = histogram(0)
+            for n in (n for n in inner if shares[n]):
+                total = builder.fadd(total, builder.fmul(inner[n], histogram(shares[n]), flags=flags), flags=flags)
+            builder.store(total, address(3, cell), align=4)
+        return context.get_dummy_value()
+
+    return numba.void(histograms, numba.int64, numba.int64, out, numba.int64, numba.int64), emit
 
 
 @helper

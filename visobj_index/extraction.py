@@ -16,6 +16,7 @@ from .polygons import inside
 from .retrieval.forest import photo_vector
 from .retrieval.vocabulary import shipped
 from .settings import Settings
+from .workers import in_shares
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,13 @@ class Features:
         return len(self.view.keypoints) >= 3 * settings.min_inliers
 
 
-def extract_keypoints(picture: Picture, settings: Settings) -> Features:
+def extract_keypoints(picture: Picture, settings: Settings, threads: int = 1) -> Features:
+    """The same on any number of threads. A query has the cores to itself, while an ingest gives each a photo."""
     grey = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY)
-    regions, descriptors = find_regions(grey, settings.detector, settings.regions)
+    regions, descriptors = find_regions(grey, settings.detector, settings.regions, threads)
     vocabulary = shipped()
     whitened = vocabulary.whiten(descriptors)
-    probes = vocabulary.probes(whitened)
+    probes = in_shares(vocabulary.probes, whitened, threads)
     size = grey.shape[1], grey.shape[0]
     keypoints = Keypoints(size, pack_shapes(regions, settings.r), vocabulary.codes(whitened), probes[:, 0].copy())
     vector = photo_vector(vocabulary.summarise(whitened), picture.pixels)

@@ -12,7 +12,10 @@ from functools import cache, partial
 from typing import Any
 
 import cv2
+import numpy as np
 from threadpoolctl import ThreadpoolController
+
+lazy from .compiled import Array
 
 TURN = 0.001  # seconds
 Task = tuple[Callable[[], Any], Future[Any]]
@@ -30,6 +33,16 @@ def pool(workers: int, for_long_work: bool = False) -> Iterator[ThreadPoolExecut
         yield executor
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
+
+
+def in_shares(function: Callable[[Array], Array], rows: Array, threads: int) -> Array:
+    """What a function gives for some rows, each of which it treats by itself. This thread takes the first share."""
+    if threads == 1:
+        return function(rows)
+    own, *others = np.array_split(rows, threads)
+    with pool(len(others)) as helpers:
+        results = helpers.map(function, others)
+        return np.concatenate([function(own), *results])
 
 
 def _wake_gently() -> None:

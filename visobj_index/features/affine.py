@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from ..compiled import Array, helper, kernel
+from ..workers import in_shares
 from .detectors import vertex
 from .pyramid import Pyramid, patch_grid, patch_window, polar_gradients, sample_patch
 
@@ -21,11 +22,12 @@ MAX_STRETCH = 5.0  # longer ellipses lie on edges, and slide along them
 DIRECTIONS = 36
 
 
-def adapt(pyramid: Pyramid, peaks: Array, limit: int) -> Array:
+def adapt(pyramid: Pyramid, peaks: Array, limit: int, threads: int) -> Array:
     """The regions of the first peaks (x, y, sigma) that have a stable shape, up to `limit` of them."""
     # Those that are sure to be needed go top to bottom, so that each finds its pixels in the cache.
     first = peaks.take(np.argsort(peaks[:limit, 1]), axis=0)
-    return _stable_regions(pyramid, np.concatenate([first, peaks[limit:]]), limit)
+    regions = in_shares(lambda some: _stable_regions(pyramid, some, limit), first, threads)
+    return np.concatenate([regions, _stable_regions(pyramid, peaks[limit:].copy(), limit - len(regions))])
 
 
 @kernel
@@ -34,6 +36,8 @@ def _stable_regions(pyramid: Pyramid, peaks: Array, limit: int) -> Array:
     region, histogram = np.empty(6, np.float32), np.empty(DIRECTIONS + 4, np.float32)
     patch, scratch = np.empty(SIDE * SIDE, np.float32), np.zeros((5, 2 * SIDE * SIDE), np.float32)
     for i in range(len(peaks)):
+        if count == limit:
+            break
         sigma = peaks[i, 2]
         region[0], region[1], region[2], region[3], region[4], region[5] = peaks[i, 0], peaks[i, 1], sigma, 0, 0, sigma
         for step in range(SHAPE_STEPS + 1):
@@ -44,8 +48,7 @@ def _stable_regions(pyramid: Pyramid, peaks: Array, limit: int) -> Array:
             continue
         angle = _main_direction(patch, scratch, histogram)
         _compose(region, math.cos(angle), -math.sin(angle), math.sin(angle), math.cos(angle), regions[count])
-        if (count := count + 1) == limit:
-            break
+        count += 1
     return regions[:count]
 
 

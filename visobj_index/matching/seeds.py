@@ -31,17 +31,11 @@ def local_seeds(maps: Array, min_inliers: int) -> Array:
 def agreeing_neighbours(maps: Array) -> tuple[Array, Array]:
     """For each correspondence (they run top to bottom): itself and those near that agree with it, and their count."""
     seeds, support = np.empty((len(maps), SEED_SIZE), np.int64), np.zeros(len(maps), np.int64)
-    columns, agreeing, top, bottom = np.empty((8, len(maps)), np.float32), np.empty(len(maps), np.bool_), 0, 0
+    columns, agreeing, top, bottom = by_column(maps), np.empty(len(maps), np.bool_), 0, 0
     for n in range(len(maps)):
-        for k in range(8):
-            columns[k, n] = maps[n, k]
-    for n in range(len(maps)):
-        while maps[top, 1] < maps[n, 1] - NEIGHBOURHOOD:
-            top += 1
-        while bottom < len(maps) and maps[bottom, 1] <= maps[n, 1] + NEIGHBOURHOOD:
-            bottom += 1
+        top, bottom = band_around(maps, n, top, bottom)
         seeds[n, 0], count = n, 1
-        left = 0 if support[n] else _mark_near_map(columns, n, top, bottom, agreeing) - 1
+        left = 0 if support[n] else mark_near_map(columns, n, top, bottom, FRAME_ERROR, agreeing) - 1
         for step in (1, -1):
             other = n + step
             while left > 0 and count < SEED_SIZE and top <= other < bottom:
@@ -60,8 +54,27 @@ def agreeing_neighbours(maps: Array) -> tuple[Array, Array]:
     return seeds, support
 
 
+@kernel
+def by_column(maps: Array) -> Array:
+    columns = np.empty((8, len(maps)), np.float32)
+    for n in range(len(maps)):
+        for k in range(8):
+            columns[k, n] = maps[n, k]
+    return columns
+
+
 @helper
-def _mark_near_map(columns: Array, n: int, top: int, bottom: int, marks: Array) -> int:
+def band_around(maps: Array, n: int, top: int, bottom: int) -> tuple[int, int]:
+    """Move the run of correspondences that are near enough in height on to number n."""
+    while maps[top, 1] < maps[n, 1] - NEIGHBOURHOOD:
+        top += 1
+    while bottom < len(maps) and maps[bottom, 1] <= maps[n, 1] + NEIGHBOURHOOD:
+        bottom += 1
+    return top, bottom
+
+
+@helper
+def mark_near_map(columns: Array, n: int, top: int, bottom: int, error: float, marks: Array) -> int:
     """Mark and count those in a run that lie where one correspondence's map puts them, itself included."""
     f, count = np.float32, np.int32(0)
     x, y, far_x, far_y = columns[0, n], columns[1, n], columns[2, n], columns[3, n]
@@ -70,7 +83,7 @@ def _mark_near_map(columns: Array, n: int, top: int, bottom: int, marks: Array) 
         dx, dy = columns[0, other] - x, columns[1, other] - y
         u, v = a * dx + b * dy, c * dx + d * dy
         across, down = far_x + u - columns[2, other], far_y + v - columns[3, other]
-        fits = across * across + down * down <= f(FRAME_ERROR**2) * (u * u + v * v) + f(SAME_PLACE**2)
+        fits = across * across + down * down <= f(error * error) * (u * u + v * v) + f(SAME_PLACE**2)
         marks[other] = is_near = fits & (abs(dx) <= f(NEIGHBOURHOOD))
         count = np.int32(count + is_near)
     return int(count)

@@ -7,11 +7,10 @@ import numpy as np
 from ..compiled import Array, helper, kernel
 from .correspondences import disagreement, map_at
 from .growth import Side, hamming, robust_fit
-from .seeds import SAME_PLACE
+from .seeds import NEIGHBOURHOOD, SAME_PLACE, band_around, by_column, mark_near_map
 from .verification import Match, verified
 
 NEIGHBOURS = 12  # of a correspondence, the nearest that are near in the other photo too
-NEIGHBOURHOOD = 130.0  # px
 MAX_DISAGREEMENT = 0.5  # between neighbours' local maps; a fold changes them, but not beyond recognition
 MAX_STRAIN = 0.45  # of the distance to a neighbour: how far it may lie from where the local map puts it
 MIN_ORDERED = 4  # neighbours in the same order
@@ -34,8 +33,12 @@ def ordered_neighbours(maps: Array) -> tuple[Array, Array]:
     """For each correspondence, its largest set of neighbours in the same order, and the size of that set."""
     chosen, sizes = np.empty((len(maps), NEIGHBOURS), np.int64), np.zeros(len(maps), np.int64)
     near, keys, angles = np.empty(NEIGHBOURS, np.int64), np.empty(NEIGHBOURS), np.empty(NEIGHBOURS)
+    columns, marks, top, bottom = by_column(maps), np.empty(len(maps), np.bool_), 0, 0
     for n in range(len(maps)):
-        count = _nearest(maps, n, near, keys)
+        top, bottom = band_around(maps, n, top, bottom)
+        # That count is quick and generous, and between unrelated photos it nearly always settles the matter.
+        is_worth_it = mark_near_map(columns, n, top, bottom, MAX_STRAIN, marks) > MIN_ORDERED
+        count = _nearest(maps, n, near, keys) if is_worth_it else 0
         if count >= MIN_ORDERED:
             for k in range(count):
                 _insert(near, keys, k, near[k], _direction(maps, n, near[k], 0))

@@ -27,7 +27,7 @@ def contains(parts: Parts, image: ImageLike) -> Answer[Found]:
         listing.require_content(store)
         picture, enrolled = load(image, settings.side), cache.enrolled(settings)
         tracing = threads.submit(find_contours, picture.pixels) if enrolled.plain else None
-        features = extract_keypoints(picture, settings)
+        features = extract_keypoints(picture, settings, cores())
         view, scene = features.view, tracing and Scene(picture.size, tracing.result(), features.view.thumbnail)
         by_example = [threads.submit(recognise_example, one, view, settings) for one in enrolled.candidates(features)]
         if scene:

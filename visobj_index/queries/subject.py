@@ -16,6 +16,7 @@ from ..photos.decode import ImageLike, load
 from ..polygons import hull
 from ..settings import Settings
 from ..store import contours, examples, photos, places
+from ..workers import cores
 from .expansion import Lead
 
 VIEWS_OF_AN_OBJECT = 3
@@ -49,7 +50,7 @@ def of_image(image: ImageLike, box: Sequence[float] | None, mirror: bool, method
     subject = Subject([], False, lambda: [(make_model(one.pixels), mirrored) for one, mirrored in pictures])
     if method != "contours":
         subject.queries = [
-            Query(extract_keypoints(one, settings), box is not None, mirrored) for one, mirrored in pictures
+            Query(extract_keypoints(one, settings, cores()), box is not None, mirrored) for one, mirrored in pictures
         ]
         parts = count_parts(subject.queries[0].features.view.colours)
         subject.is_plain, subject.is_busy = is_plain(parts, box is not None), parts > BUSY

@@ -6,6 +6,12 @@ from typing import NamedTuple
 from .database import CHOSEN, Store, among
 from .prototypes import Prototype, columns
 
+# With the photo, the table's own key finds the small end.
+_OF_OWN = (
+    "visobj_prototypes as own cross join visobj_relations as relations"
+    " on relations.photo_id = own.photo_id and {} = own.prototype_id"
+)
+
 
 class Relation(NamedTuple):
     small: int
@@ -44,10 +50,10 @@ def outward(store: Store, prototypes: Iterable[int], end: str) -> list[tuple[Rel
     """The relations in which these are the `small` or the `large` end, each with a prototype of another group."""
     size = len(Relation._fields)
     rows = store.run(
-        f"select {', '.join(Relation._fields)}, {columns('far')} from visobj_relations"
-        f" cross join visobj_prototypes as own on own.prototype_id = {end}"
+        f"select {', '.join(Relation._fields)}, {columns('far')} from {_OF_OWN.format(end)}"
         f" cross join visobj_prototypes as far on far.prototype_id = {'large' if end == 'small' else 'small'}"
-        f" where {end} {CHOSEN} and far.object_id is not own.object_id order by far.support desc, far.lead",
+        f" where own.prototype_id {CHOSEN} and far.object_id is not own.object_id"
+        " order by far.support desc, far.lead",
         among(prototypes),
     )
     return [(Relation._make(row[:size]), Prototype._make(row[size:])) for row in rows]
@@ -55,8 +61,7 @@ def outward(store: Store, prototypes: Iterable[int], end: str) -> list[tuple[Rel
 
 def related_groups(store: Store, groups: Iterable[int]) -> set[int]:
     sql = (
-        "select distinct far.object_id from visobj_prototypes as own"
-        " cross join visobj_relations on {} = own.prototype_id"
+        f"select distinct far.object_id from {_OF_OWN}"
         " cross join visobj_prototypes as far on far.prototype_id = {}"
         f" where own.object_id {CHOSEN} and far.object_id"
     )

@@ -3,6 +3,7 @@
 import argparse
 import compileall
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -29,6 +30,10 @@ def folder_and_count(usage, default):
     parser.add_argument("--photos", type=int, default=default)
     arguments = parser.parse_args()
     return arguments.folder.resolve(), arguments.photos
+
+
+def colmap_python():
+    return os.environ.get("COLMAP_PYTHON") or sys.exit("Set COLMAP_PYTHON first, as docs/benchmarks.md shows.")
 
 
 def photos_of(*sets):

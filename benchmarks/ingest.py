@@ -10,11 +10,11 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import median
+from statistics import harmonic_mean, median
 
 import collection
 import numpy as np
-from common import VISOBJ, command, photos_of, report
+from common import VISOBJ, colmap_python, command, photos_of, report
 from PIL import Image
 from score import DATASETS, Product, score
 from turns import Add, in_turns
@@ -37,25 +37,23 @@ def add(*arguments, **options):
         return command(VISOBJ, "add", Path(scratch) / "photos.db", *arguments, times=1, **options)
 
 
-def peer(name):
-    """COLMAP's figures, from the Python that has pycolmap."""
-    python, script = os.environ.get("COLMAP_PYTHON", sys.executable), Path(__file__).with_name("score.py")
-    words = [python, script, "--system", "peers:Colmap", "--task", "discover", name]
-    yield from map(json.loads, subprocess.check_output(words).splitlines())
-
-
 def colmap():
+    """Ours runs just before the peer and just after, so that a change of the machine's pace cancels."""
+    peer = colmap_python(), Path(__file__).with_name("score.py"), "--system", "peers:Colmap", "--task", "discover"
+    command(*peer, "affine", times=1)  # trains its vocabulary, the first time
     for name in ("ukbench", "clutter"):
-        rates = []
         with tempfile.TemporaryDirectory() as kernels:
             first = add(DATASETS / name / "photos", env={**os.environ, "NUMBA_CACHE_DIR": kernels})
-        for system, (added, found) in (
-            ("Product", score(DATASETS / name, Product, "discover")),
-            ("Colmap", peer(name)),
-        ):
-            report(system=system, **{**added, **found})
-            rates.append(added["photos_per_s"])
-        report(set=name, times_colmap=rates[0] / rates[1], first_run_photos_per_s=len(photos_of(name)) / first)
+        before = rate("Product", *score(DATASETS / name, Product, "discover"))
+        theirs = rate("Colmap", *map(json.loads, subprocess.check_output([*peer, name]).splitlines()))
+        after = rate("Product", *score(DATASETS / name, Product, "discover"))
+        times = harmonic_mean([before, after]) / theirs
+        report(set=name, times_colmap=times, first_run_photos_per_s=len(photos_of(name)) / first)
+
+
+def rate(system, added, found):
+    report(system=system, **{**added, **found})
+    return added["photos_per_s"]
 
 
 def large():

@@ -9,9 +9,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from common import folder_and_count
+from common import colmap_python, folder_and_count
 
 folder, count = folder_and_count(__doc__, 50_000)
+colmap_python()  # or its lack would show only after an hour
 for script, *arguments in (
     ["scale.py", folder, "--photos", str(count)],
     ["growth.py", folder],

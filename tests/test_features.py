@@ -126,3 +126,9 @@ def test_stored_keypoints_keep_their_frames_and_neighbourhoods(seed, count):
     if count > r:
         radii = np.sort(np.linalg.norm(regions[:, None, :2] - regions[:, :2], axis=2))[:, r]
         assert stored.shapes["reach"] - REACH_STEPS * np.log2(radii) == pytest.approx(0.5, abs=0.501)
+
+
+@pytest.mark.parametrize(("limit", "threads"), [(1, 2), (40, 3), (2500, 2), (100_000, 7)])
+def test_the_regions_are_the_same_on_any_number_of_threads(grey, limit, threads):
+    alone, shared = find_regions(grey, "hessian", limit), find_regions(grey, "hessian", limit, threads)
+    assert 0 < len(alone[0]) <= limit and all(map(np.array_equal, alone, shared, strict=True))

@@ -32,6 +32,12 @@ def test_every_thing_is_one_object_outlined_in_every_photo(scenes, indexed):
     assert sorted(things) == list(range(6))
 
 
+def test_the_list_of_objects_has_the_dates_of_the_view(indexed):
+    with Index(indexed) as index:
+        listed = sorted((one.object_id, one.first_seen, one.last_seen) for one in index.objects(None))
+    assert listed and listed == query(indexed, "select object_id, first_seen, last_seen from visobj_objects order by 1")
+
+
 def test_the_views_need_no_plugin(indexed):
     assert query(indexed, "select count(*), min(width), min(status) from visobj_photos") == [(18, 1024, "indexed")]
     assert query(indexed, "select distinct name, kind, parent_id, photos from visobj_objects") == [

@@ -7,9 +7,11 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 lazy import cv2
+lazy import dask
 lazy import distributed
 
 from .errors import MissingExtra, VisobjError
@@ -67,11 +69,8 @@ def _run(release: str, task: bytes) -> bytes:
 
 @contextmanager
 def connected(address: str) -> Iterator[Cluster]:
-    try:
-        import dask
-        from distributed import Client
-    except ImportError:
-        raise VisobjError(f"a scheduler {MissingExtra('dask')}") from None
+    if not find_spec("distributed"):
+        raise VisobjError(f"a scheduler {MissingExtra('dask')}")
     if not address.strip():  # Dask would start a cluster of its own
         raise VisobjError("the address of the scheduler is empty")
     with ExitStack() as stack:
@@ -80,7 +79,7 @@ def connected(address: str) -> Iterator[Cluster]:
         log.setLevel(logging.CRITICAL)
         stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}))
         try:
-            client = Client(address, timeout=PATIENCE, set_as_default=False)
+            client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError) as error:
             raise VisobjError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         stack.callback(client.close)

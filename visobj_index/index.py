@@ -28,9 +28,7 @@ from .store.database import Store
 from .sync import OnProgress, Sync
 from .thumbnails import Thumbnails
 lazy from . import check, editing
-lazy from .check import derive_again
 lazy from .drawing import MAX_ROWS, draw_sheet
-lazy from .editing import undo
 lazy from .enrolment import enroll
 lazy from .exports import export
 lazy from .photos.decode import ImageLike
@@ -64,7 +62,7 @@ class Index(Catalogue):
                     if not configuration.generation(self._store):
                         configuration.start_generation(self._store, for_new_index)
             if self._store.meta("underived"):  # just migrated
-                derive_again(self._parts)
+                check.derive_again(self._parts)
             if preset or settings:
                 configuration.require(self._store, self.settings.changed(preset, settings))
         except BaseException:
@@ -214,7 +212,7 @@ class Index(Catalogue):
     def undo(self) -> Edit:
         """Take back the latest edit or enrolment, and return it."""
         with self._store.writing():
-            undone = undo(self._parts)
+            undone = editing.undo(self._parts)
         self._store.checkpoint()
         return undone
 

@@ -84,12 +84,14 @@ def rank_photos(model: Model, tables: Sequence[Table], briefly: bool = False) ->
     sizes = np.sum([np.diff(table.starts) for table in tables], axis=0)
     budget = min(int(SHARE_READ * sizes.sum()), BRIEFLY_READ if briefly else MOST_READ)
     read = _nearest_cells(_distances(model.seed_parts), sizes, budget)
-    counts = np.zeros((len(model.seeds), LEVELS), np.int64)
-    pairs = [_read(model.seed_parts, model.seeds, read, table.starts, table.columns, counts) for table in tables]
-    # A pair is worth as much as it is rare: a seed that is like everything decides nothing.
-    better, most = counts[:, ::-1].cumsum(axis=1)[:, ::-1] - counts / 2, VOTES * len(photo_ids) + 1
-    worths = np.where(better < most, np.log(3 * most / (better + most / 100)), 0)
+    each = np.zeros((len(tables), len(model.seeds), LEVELS), np.int64)
     with pool(cores()) as threads:
+        starts, columns = [table.starts for table in tables], [table.columns for table in tables]
+        pairs = list(threads.map(partial(_read, model.seed_parts, model.seeds, read), starts, columns, each))
+        # A pair is worth as much as it is rare: a seed that is like everything decides nothing.
+        counts, most = each.sum(axis=0), VOTES * len(photo_ids) + 1
+        better = counts[:, ::-1].cumsum(axis=1)[:, ::-1] - counts / 2
+        worths = np.where(better < most, np.log(3 * most / (better + most / 100)), 0)
         merits = np.concatenate(list(threads.map(partial(_merits, model, worths=worths), tables, pairs)))
     return photo_ids[np.argsort(-merits, kind="stable")[: np.count_nonzero(merits)]].tolist()
 
@@ -173,10 +175,12 @@ def _count_votes(votes: Array, seeds: Array, starts: Array) -> Array:
 def _support(votes: Array, seeds: Array, first: int, stop: int, centre: int, strictness: float) -> float:
     """The sum over the seeds of each one's best vote, discounted by its distance from the centre's."""
     total = best = 0.0
-    for n in range(first, stop):
-        if n > first and seeds[n] != seeds[n - 1]:
-            total, best = total + best, 0.0
+    centre, seed = np.uint64(centre), -1
+    for n in range(np.uint64(first), np.uint64(stop)):
         turned = (votes[0, n] - votes[0, centre]) ** 2 + (votes[1, n] - votes[1, centre]) ** 2
         moved = (votes[2, n] - votes[2, centre]) ** 2 + (votes[3, n] - votes[3, centre]) ** 2
-        best = max(best, votes[4, n] * (1 - strictness * (turned + moved * (SAME_TURN / SAME_PLACE) ** 2)))
-    return total + best
+        worth = max(0.0, votes[4, n] * (1 - strictness * (turned + moved * (SAME_TURN / SAME_PLACE) ** 2)))
+        before, seed = best * (seeds[n] == seed), seeds[n]
+        best = max(before, worth)
+        total += best - before
+    return total

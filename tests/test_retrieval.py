@@ -175,3 +175,11 @@ def test_a_list_is_read_to_its_end_and_no_further(count):
     hits = lists.search(np.zeros(2, np.uint64), np.array([[5], [6]], np.uint32), 1, count)
     expected = [(int(at >= lengths[5]), at) for at in range(max(0, count - 20), count)]
     assert sorted(zip(hits.keypoints, hits.places)) == expected
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 500])
+def test_the_hits_are_the_same_on_any_number_of_threads(photos, count):
+    lists, query = inverted_file.InvertedFile([(segment(photos, range(18)).postings, 18)]), photos[0]
+    asked = query.view.keypoints.codes[0, :count], query.probes[:count], 18, QUERY_BUDGET
+    alone, shared = (sorted(zip(*lists.search(*asked, threads))) for threads in (1, 3))
+    assert alone == shared and len(alone) >= count

@@ -35,14 +35,14 @@ def pool(workers: int, for_long_work: bool = False) -> Iterator[ThreadPoolExecut
         executor.shutdown(wait=False, cancel_futures=True)
 
 
-def in_shares(function: Callable[[Array], Array], rows: Array, threads: int) -> Array:
+def in_shares(function: Callable[[Array], Array], rows: Array, threads: int, axis: int = 0) -> Array:
     """What a function gives for some rows, each of which it treats by itself. This thread takes the first share."""
     if threads == 1:
         return function(rows)
     own, *others = np.array_split(rows, threads)
     with pool(len(others)) as helpers:
         results = helpers.map(function, others)
-        return np.concatenate([function(own), *results])
+        return np.concatenate([function(own), *results], axis)
 
 
 def _wake_gently() -> None:

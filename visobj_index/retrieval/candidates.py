@@ -10,6 +10,7 @@ from annoy import AnnoyIndex
 from ..compiled import Array, brief, kernel
 from ..extraction import Features
 from ..settings import Settings
+from ..workers import cores
 from .forest import SEARCHED
 from .inverted_file import Hits, InvertedFile, Postings
 from .topology import cell_of, neighbouring_pairs, pack_places
@@ -66,7 +67,7 @@ class Retriever:
 
     def spread(self, features: Features, m: int) -> list[int]:
         """Up to m photos that between them may show everything in the query."""
-        return list(self._chosen(features, m, len(self.photo_ids), QUERY_BUDGET)[1])
+        return list(self._chosen(features, m, len(self.photo_ids), QUERY_BUDGET, cores())[1])
 
     def _focused(self, features: Features, known: int) -> Candidates:
         ranking, chosen = self._chosen(features, self._settings.m, known, INGEST_BUDGET)
@@ -76,9 +77,11 @@ class Retriever:
             for photo_id, row in chosen.items()
         }
 
-    def _chosen(self, features: Features, m: int, known: int, budget: int) -> tuple[Ranking, dict[int, int | None]]:
+    def _chosen(
+        self, features: Features, m: int, known: int, budget: int, threads: int = 1
+    ) -> tuple[Ranking, dict[int, int | None]]:
         """The photos, each with its row in the ranking, or None if it is chosen for its vector."""
-        ranking = self.rank(features, known, max(SHORTLIST, m), budget, agreeing=True)
+        ranking = self.rank(features, known, max(SHORTLIST, m), budget, agreeing=True, threads=threads)
         rows: dict[int, int | None] = dict.fromkeys(self.lookalikes(features.vector, known, min(LOOKALIKES, m // 4)))
         for row in _spread(ranking, m):
             rows.setdefault(int(ranking.slots[row]), row)
@@ -87,16 +90,18 @@ class Retriever:
     def best(self, features: Features, count: int) -> list[int]:
         """The photos most like the query: by Eq. 3 where it says more than chance would, else by their vectors too."""
         known = len(self.photo_ids)
-        ranking = self.rank(features, known, count, QUERY_BUDGET, agreeing=True)
+        ranking = self.rank(features, known, count, QUERY_BUDGET, agreeing=True, threads=cores())
         merits = dict(zip(ranking.slots.tolist(), np.log1p(ranking.support / MIN_SUPPORT).tolist()))
         for place, slot in enumerate(self.lookalikes(features.vector, known, count)):
             merits[slot] = merits.get(slot, 0) + LOOKALIKE_MERIT / (1 + place / LOOKALIKES)
         return self.photo_ids[sorted(merits, key=lambda slot: -merits[slot])[:count]].tolist()
 
-    def rank(self, features: Features, known: int, limit: int, budget: int, agreeing: bool) -> Ranking:
+    def rank(
+        self, features: Features, known: int, limit: int, budget: int, agreeing: bool, threads: int = 1
+    ) -> Ranking:
         """The `limit` photos most similar by Eq. 3, among the first `known`."""
         keypoints, probes = features.view.keypoints, features.probes
-        hits = self._inverted_file.search(keypoints.codes[0], probes, known, budget)
+        hits = self._inverted_file.search(keypoints.codes[0], probes, known, budget, threads)
         photos, here, counts, support = _supported(hits, pack_places(keypoints), known, agreeing)
         most_pairs = np.maximum(np.minimum(self._sizes[:known], len(keypoints)), 1)
         similarity = support / self._settings.r / most_pairs

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..compiled import LANES, Array, helper, kernel, lowest_bit, near_lanes, popcount, prefetch
 from ..features.keypoints import Keypoints
+from ..workers import in_shares
 from .topology import pack_places
 from .vocabulary import WORDS
 
@@ -103,11 +104,20 @@ class InvertedFile:
         # The sum may wrap around, and its steps are still right.
         self._lengths = np.diff(sum(postings.starts for postings in self._parts))
 
-    def search(self, signatures: Array, probes: Array, below: int, budget: int) -> Hits:
+    def search(self, signatures: Array, probes: Array, below: int, budget: int, threads: int = 1) -> Hits:
         """The nearest postings of each keypoint, among the photos in slots under `below`.
 
         No more than `budget` are read for a keypoint, however large the index. That keeps the cost of a search flat.
         """
+
+        def search_some(chosen: Array) -> Array:
+            hits = self._hits(signatures[chosen], probes[chosen], below, budget)
+            hits[0] = chosen[hits[0]]
+            return hits
+
+        return Hits(*in_shares(search_some, np.arange(len(signatures)), threads, axis=1))
+
+    def _hits(self, signatures: Array, probes: Array, below: int, budget: int) -> Array:
         keypoints, words, most = _within_budget(probes, self._lengths, budget)
         found, ends = np.empty((most, 4), np.uint32), [0]  # pages that stay unused cost nothing
         tally = Tally(np.full(len(signatures), MAX_DISTANCE), np.zeros((len(signatures), MAX_DISTANCE + 2), np.int32))
@@ -117,7 +127,7 @@ class InvertedFile:
         count = 0
         for postings, first, (start, end) in zip(self._parts, self._first_slots, pairwise(ends)):
             count += _look_up(postings, first, tally.limits, found[start:end], found[count:])
-        return Hits(*_nearest(found[:count], len(signatures)))
+        return _nearest(found[:count], len(signatures))
 
 
 def _padded(postings: Postings) -> Postings:

@@ -175,11 +175,12 @@ def _count_votes(votes: Array, seeds: Array, starts: Array) -> Array:
 def _support(votes: Array, seeds: Array, first: int, stop: int, centre: int, strictness: float) -> float:
     """The sum over the seeds of each one's best vote, discounted by its distance from the centre's."""
     total = best = 0.0
-    centre, seed = np.uint64(centre), -1
+    at, seed = np.uint64(centre), -1
     for n in range(np.uint64(first), np.uint64(stop)):
-        turned = (votes[0, n] - votes[0, centre]) ** 2 + (votes[1, n] - votes[1, centre]) ** 2
-        moved = (votes[2, n] - votes[2, centre]) ** 2 + (votes[3, n] - votes[3, centre]) ** 2
+        turned = (votes[0, n] - votes[0, at]) ** 2 + (votes[1, n] - votes[1, at]) ** 2
+        moved = (votes[2, n] - votes[2, at]) ** 2 + (votes[3, n] - votes[3, at]) ** 2
         worth = max(0.0, votes[4, n] * (1 - strictness * (turned + moved * (SAME_TURN / SAME_PLACE) ** 2)))
+        # With no branch at the end of a seed, which the processor could not foresee.
         before, seed = best * (seeds[n] == seed), seeds[n]
         best = max(before, worth)
         total += best - before

@@ -111,7 +111,7 @@ def test_a_terminal_gets_a_bar_with_a_rate_and_the_time_left(db, tmp_path):
 
 def test_the_first_compile_is_announced_and_a_warm_start_is_not(views, tmp_path):
     Image.new("RGB", (4, 4)).save(tmp_path / "dot.png")
-    cold = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "0"}  # unoptimised, it compiles sooner
+    cold = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
     assert "Compiling" in visobj("match", *[tmp_path / "dot.png"] * 2, env=cold).stderr
     assert "Compiling" not in visobj("match", *[tmp_path / "dot.png"] * 2, env=cold).stderr
 

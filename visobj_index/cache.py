@@ -44,6 +44,7 @@ class Cache:
         self._views: OrderedDict[int, View] = OrderedDict()
         self._layouts: OrderedDict[int, Layout] = OrderedDict()
         self._segments: dict[str, tuple[bytes | None, Segment]] = {}
+        self._tables: dict[str, tuple[bytes, Table]] = {}
         self._retriever: tuple[object, Retriever] | None = None
         self._enrolled: Enrolled | None = None
         self._unmodelled: list[int] = []  # the examples that had yet to get a model when those were loaded
@@ -90,6 +91,7 @@ class Cache:
         """Over the photos that have parts."""
         self.refresh()
         rows = photos.segments(self._store)
+        self._tables = {row.name: self._tables[row.name] for row in rows if row.name in self._tables}
         first = rows[-1].last_photo + 1 if rows else 0
         if self._tail_table.photo_ids.tolist() != contours.photos_with_parts(self._store, first, _LAST):
             self._tail_table = make_table(contours.parts_of(self._store, first, _LAST))
@@ -191,12 +193,12 @@ class Cache:
 
     def _sound_table(self, row: SegmentRow) -> Table | None:
         """None if its file is missing or touched, or if photos have got their parts since."""
-        if not segments.seal_of(stem := self._workspace.path / row.name, segments.TABLE_FILES):
+        if not (seal := segments.seal_of(stem := self._workspace.path / row.name, segments.TABLE_FILES)):
             return None
-        table, expected = (
-            segments.open_table(stem),
-            contours.photos_with_parts(self._store, row.first_photo, row.last_photo),
-        )
+        if row.name not in self._tables or self._tables[row.name][0] != seal:  # a new map would fault its pages in anew
+            self._tables[row.name] = seal, segments.open_table(stem)
+        table = self._tables[row.name][1]
+        expected = contours.photos_with_parts(self._store, row.first_photo, row.last_photo)
         return table if table.photo_ids.tolist() == expected else None
 
     def _fresh_table(self, row: SegmentRow) -> Table:

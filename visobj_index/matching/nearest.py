@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import Array, helper, kernel
+from ..compiled import Array, brief, helper, kernel
 from .similarity import COS, HALF, SIN, X, Y, squared_distance
 
 CELL = 8  # px
@@ -14,7 +14,7 @@ NONE = 4095  # a cell holds its distance above the twelve bits of a vector's num
 ASKEW = 10  # squared px that one direction's difference counts as
 
 
-@kernel
+@brief
 def global_features(ends: Array) -> Array:
     vectors = np.empty((len(ends), 5), np.float32)
     for j in range(len(ends)):

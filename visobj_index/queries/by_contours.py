@@ -3,6 +3,8 @@
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from ..compiled import Array
 from ..matching.contours import match_contours
 from ..matching.model import Model
@@ -32,10 +34,11 @@ def search(
     `briefly` is for a second try at what keypoints should have found. Its effort stays that of a small collection.
     """
     tables, absent = parts.cache.tables(), photos.absent(parts.store)
-    known = [photo_id for table in tables for photo_id in table.photo_ids.tolist()]
+    known = np.concatenate([table.photo_ids for table in tables])
     count = FEWEST_MATCHED if briefly else min(FEWEST_MATCHED + int(SHARE_MATCHED * len(known)), MOST_MATCHED)
     ranked = rank_photos(model, tables, briefly) if len(known) > count else []
-    offered = [photo_id for photo_id in dict.fromkeys([*ranked, *known]) if photo_id not in absent]
+    ordered = np.concatenate([first := np.array(ranked, np.int64), known[~np.isin(known, first)]])
+    offered = ordered[~np.isin(ordered, list(absent))].tolist()
     found: list[Aligned] = []
     start, stop, match = 0, max(count, limit or 0), partial(match_contours, model, colour=colour)
     with pool(cores()) as threads:

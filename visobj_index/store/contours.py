@@ -1,5 +1,6 @@
 """The contour parts of photos, and the models of enrolled examples. Those of another version count as lacking."""
 
+import json
 from collections.abc import Iterator
 
 from ..features.contours import Contours, is_sound
@@ -18,10 +19,9 @@ def put_parts(store: Store, photo_id: int, contours: Contours) -> None:
 
 
 def photos_with_parts(store: Store, first: int = 0, last: int = 2**63 - 1) -> list[int]:
-    return store.column(
-        "select photo_id from visobj_contours where version = ? and photo_id between ? and ? order by 1",
-        *(CONTOURS, first, last),
-    )
+    """They come as one value, which is several times quicker than a row each. A query may ask for all."""
+    sql = "select json_group_array(photo_id) from visobj_contours where version = ? and photo_id between ? and ?"
+    return sorted(json.loads(store.value(sql, CONTOURS, first, last)))
 
 
 def parts_of(store: Store, first: int, last: int) -> Iterator[tuple[int, Contours]]:
